@@ -1,0 +1,1 @@
+//! Potok's function API and engine, free of I/O.

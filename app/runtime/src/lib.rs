@@ -1,0 +1,1 @@
+//! Potok's workers, commit protocol and restore.

@@ -1,0 +1,1 @@
+//! Unit tests for Potok functions, with no broker.

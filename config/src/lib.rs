@@ -1,0 +1,1 @@
+//! The pipeline spec of Potok: its types, parsing and validation.

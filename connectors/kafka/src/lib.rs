@@ -1,0 +1,1 @@
+//! Potok's log on Apache Kafka.

@@ -1,0 +1,1 @@
+//! Potok's log and store in memory, for local runs and tests.

@@ -1,0 +1,1 @@
+//! Potok's local state store on redb.

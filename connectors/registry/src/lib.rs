@@ -1,0 +1,1 @@
+//! Potok's client for a Confluent-compatible schema registry.

@@ -1,0 +1,1 @@
+//! Potok's tests on real Apache Kafka.

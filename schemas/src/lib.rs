@@ -1,0 +1,1 @@
+//! Potok's codecs: bytes, text, JSON and Avro.
