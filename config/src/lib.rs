@@ -1,1 +1,40 @@
 //! The pipeline spec of Potok: its types, parsing and validation.
+//!
+//! The file is parsed to a tree that knows each value's line, and the [`Spec`] is read from that tree. Whatever can be
+//! checked in one entry is checked here. Checks across streams and nodes belong to the planner, which reports them
+//! through [`Spec::error`].
+
+mod computation;
+mod error;
+mod field_path;
+mod file;
+mod keyword;
+mod limits;
+mod located;
+mod named;
+mod overrides;
+mod read;
+mod secret;
+mod settings;
+mod source;
+mod span;
+mod spec;
+mod stream;
+mod suggest;
+mod yaml;
+
+pub use computation::{
+    Clock, ComputationSpec, LookupSource, LookupSpec, Mode, NodeSpec, OutputSpec, StateSpec, TimerSpec,
+};
+pub use error::SpecError;
+pub use field_path::FieldPath;
+pub use limits::Limits;
+pub use located::{Located, Place};
+pub use named::Named;
+pub use overrides::{Overrides, parse_memory};
+pub use secret::Secret;
+pub use settings::{Settings, SettingsError, parse_value};
+pub use span::Span;
+pub use spec::{Guarantee, KafkaSpec, RegistrySpec, ServiceSpec, Spec, TimeSpec};
+pub use stream::{EventTime, Format, OnLostInput, StreamSpec, TimeUnit};
+pub use suggest::suggest;

@@ -1,0 +1,128 @@
+//! Computations and their nodes.
+
+use crate::{FieldPath, Located, Named, Settings, Span};
+
+/// One entry of `computations`: a function, with a node's keys written in place, or a graph under `nodes`.
+#[derive(Debug, Clone)]
+pub struct ComputationSpec {
+    /// What the computation may do, and whether its output is stored.
+    pub mode: Located<Mode>,
+    /// The field that its inputs are keyed by. An input that is keyed otherwise is repartitioned.
+    pub key: Option<Located<FieldPath>>,
+    /// Its tasks, if all its inputs are repartitioned. Default: as many as the computations before it have.
+    pub partitions: Option<Located<u32>>,
+    /// The first values of its dynamic [`Limits`](crate::Limits), already checked.
+    pub limits: Settings,
+    /// Whether it was written with `nodes`. If not, its one node has the computation's name.
+    pub is_graph: bool,
+    /// A graph's inputs. Absent, they are whatever its nodes read from outside.
+    pub reads: Option<Vec<Located<String>>>,
+    /// A graph's outputs. Topics are outputs without being listed.
+    pub writes: Vec<Located<String>>,
+    /// Its nodes.
+    pub nodes: Named<NodeSpec>,
+}
+
+/// What a computation may do, and whether its output is stored.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Keyed state, timers and the sync hook; output is stored in a topic.
+    #[default]
+    Transform,
+    /// Keyed state, and timers for its upkeep; output is handed on in memory.
+    Swift,
+    /// Reads one topic, with no state; output is handed on in memory.
+    Source,
+    /// Reads one topic, with state per partition and the sync hook; output is stored in a topic.
+    OrderedSource,
+}
+
+/// A function and what its fields are bound to.
+#[derive(Debug, Clone)]
+pub struct NodeSpec {
+    /// The registered function.
+    pub function: Located<String>,
+    /// The stream that a function with one input reads.
+    pub input: Option<Located<String>>,
+    /// The stream for each variant of the function's input. Refused together with `input`.
+    pub inputs: Named<Located<String>>,
+    /// The stream for each output field. An output that is not listed writes the stream of its own name.
+    pub outputs: Named<OutputSpec>,
+    /// Static parameters.
+    pub params: Settings,
+    /// The first values of dynamic parameters.
+    pub dynamic: Settings,
+    /// Settings for each timer field.
+    pub timers: Named<TimerSpec>,
+    /// Settings for each state field.
+    pub state: Named<StateSpec>,
+    /// What each lookup field reads.
+    pub lookups: Named<LookupSpec>,
+    /// The service for each service field. A field that is not listed takes the service of its own name.
+    pub services: Named<Located<String>>,
+    /// How often each stored key is visited. More than zero.
+    pub visit_every: Option<Located<Span>>,
+}
+
+/// An output: `STREAM`, `null` to discard, or `{ stream, depends_on, merge }`.
+#[derive(Debug, Clone)]
+pub struct OutputSpec {
+    /// The stream, or `None` to discard. In the long form it defaults to the output's own name.
+    pub stream: Option<Located<String>>,
+    /// The inputs and timers that may be its parents. Default: all.
+    pub depends_on: Option<Vec<Located<String>>>,
+    /// Whether a swift output may have several origins.
+    pub merge: bool,
+}
+
+/// A timer: `CLOCK`, or `{ clock, watch, depends_on }`.
+#[derive(Debug, Clone, Default)]
+pub struct TimerSpec {
+    /// The clock that it runs on.
+    pub clock: Clock,
+    /// The inputs whose time it follows, each with a delay: a list of names, or a map. Empty: all, with none.
+    pub watch: Named<Span>,
+    /// The inputs and timers that may set it. Default: all inputs, and itself.
+    pub depends_on: Option<Vec<Located<String>>>,
+}
+
+/// A source of time.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Clock {
+    /// The watermark.
+    #[default]
+    EventTime,
+    /// The inputs' Kafka timestamps.
+    SystemTime,
+    /// This machine's clock.
+    WallClock,
+}
+
+/// A state field's settings: `{ ttl, clock, stream }`.
+#[derive(Debug, Clone)]
+pub struct StateSpec {
+    /// How long a value lives after it was last written. More than zero.
+    pub ttl: Option<Located<Span>>,
+    /// The clock of `ttl`: `wall_clock`, the default, or `event_time`. Refused without `ttl`.
+    pub clock: Clock,
+    /// The stream whose compacted topic holds this state for other programs to read.
+    pub stream: Option<Located<String>>,
+}
+
+/// A lookup field's settings: `{ stream: STREAM }` or `{ state: COMPUTATION[.NODE].FIELD }`, and `replicated`.
+#[derive(Debug, Clone)]
+pub struct LookupSpec {
+    /// What it reads.
+    pub source: Located<LookupSource>,
+    /// Whether every copy holds all of it, so that any key can be read. Otherwise it is co-partitioned.
+    pub replicated: bool,
+}
+
+/// What a lookup reads.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum LookupSource {
+    /// A compacted topic.
+    Stream(String),
+    /// Another computation's value state.
+    State(String),
+}

@@ -1,0 +1,50 @@
+//! Maps that keep the file's order and the place of each key.
+
+use crate::Located;
+
+/// A map in file order, whose keys are distinct and know their places.
+#[derive(Debug, Clone)]
+pub struct Named<T>(pub(crate) Vec<(Located<String>, T)>);
+
+impl<T> Named<T> {
+    /// The entries, in file order.
+    pub fn iter(&self) -> impl Iterator<Item = (&Located<String>, &T)> {
+        self.0.iter().map(|(key, value)| (key, value))
+    }
+
+    /// The value with this name.
+    pub fn get(&self, name: &str) -> Option<&T> {
+        self.get_entry(name).map(|(_, value)| value)
+    }
+
+    /// The key and the value with this name.
+    pub fn get_entry(&self, name: &str) -> Option<(&Located<String>, &T)> {
+        self.iter().find(|(key, _)| key.value == name)
+    }
+
+    /// The keys, in file order.
+    pub fn keys(&self) -> impl Iterator<Item = &Located<String>> {
+        self.0.iter().map(|(key, _)| key)
+    }
+
+    /// The values, in file order.
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().map(|(_, value)| value)
+    }
+
+    /// The number of entries.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no entries.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<T> Default for Named<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}

@@ -1,0 +1,93 @@
+//! The `streams` section.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::names;
+use super::section::Section;
+use crate::error::{Checked, Problem};
+use crate::yaml::Entry;
+use crate::{EventTime, Format, Located, Named, StreamSpec, TimeUnit};
+
+const KEYS: &[&str] =
+    &["topic", "format", "schema", "key", "partitions", "event_time", "disorder", "on_lost_input", "id_header"];
+const TOPIC_KEYS: &[&str] = &["format", "schema", "partitions", "id_header", "on_lost_input"];
+
+pub(super) fn streams(entry: &Entry, directory: &Path) -> Checked<Named<StreamSpec>> {
+    let streams = names::STREAM.named(entry, |entry| stream(entry, directory))?;
+    let mut owners = HashMap::new();
+    for (name, stream) in streams.iter() {
+        if let Some(topic) = &stream.topic
+            && let Some(first) = owners.insert(&topic.value, name)
+        {
+            let message = format!("streams `{first}` and `{name}` have the same topic");
+            return Err(Problem::new(topic.place, message, format!("use `{first}` for both, or change one's topic")));
+        }
+    }
+    Ok(streams)
+}
+
+fn stream(entry: &Entry, directory: &Path) -> Checked<StreamSpec> {
+    let section = Section::new(entry, KEYS)?;
+    let topic = section.optional("topic", |entry| names::TOPIC.value(entry))?;
+    let format = section.optional("format", Entry::keyword)?;
+    match (&topic, section.first_of(TOPIC_KEYS)) {
+        (None, Some(entry)) => return Err(entry.misplaced("needs a `topic`", "add `topic: NAME`, or remove it")),
+        (Some(topic), _) if format.is_none() => {
+            let message = format!("stream `{}` has a `topic` but no `format`", entry.key);
+            return Err(Problem::new(topic.place, message, "add `format: json`, `avro`, `text` or `bytes`"));
+        }
+        _ => {}
+    }
+    let stream = StreamSpec {
+        topic,
+        format,
+        schema: section.optional("schema", |entry| schema(entry, format, directory))?,
+        key: section.optional("key", Entry::field)?,
+        partitions: section.optional("partitions", Entry::partitions)?,
+        event_time: section.optional("event_time", event_time)?,
+        disorder: section.optional("disorder", Entry::span)?,
+        on_lost_input: section.or_default("on_lost_input", Entry::keyword)?.value,
+        id_header: section.optional("id_header", Entry::text)?,
+    };
+    refuse_fields_of_flat_values(&stream)?;
+    Ok(stream)
+}
+
+fn schema(entry: &Entry, format: Option<Located<Format>>, directory: &Path) -> Checked<Located<String>> {
+    if format.is_none_or(|format| *format != Format::Avro) {
+        return Err(entry.misplaced("is only for Avro", "write `format: avro`, or remove it"));
+    }
+    let text = entry.file(directory, &format!("the schema `{}`", entry.scalar()?.written()))?;
+    Ok(entry.located(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned()))
+}
+
+fn event_time(entry: &Entry) -> Checked<Located<EventTime>> {
+    if entry.node.is_map() {
+        let section = Section::new(entry, &["field", "unit"])?;
+        let field = section.required("field", "FIELD")?.field()?;
+        let unit = section.or_default("unit", Entry::keyword)?.value;
+        return Ok(Located::new(EventTime::Field { field: field.value, unit }, field.place));
+    }
+    Ok(entry.located(match entry.scalar()?.text.as_str() {
+        "timestamp" => EventTime::Timestamp,
+        _ => EventTime::Field { field: entry.field()?.value, unit: TimeUnit::default() },
+    }))
+}
+
+fn refuse_fields_of_flat_values(stream: &StreamSpec) -> Checked<()> {
+    let Some(format @ (Format::Text | Format::Bytes)) = stream.format.as_deref() else { return Ok(()) };
+    let key = stream.key.as_ref().map(|key| ("key", &key.value, key.place));
+    let time = stream.event_time.as_ref().and_then(|time| match &time.value {
+        EventTime::Field { field, .. } => Some(("event_time", field, time.place)),
+        EventTime::Timestamp => None,
+    });
+    match key.into_iter().chain(time).find(|(_, field, _)| !field.segments().is_empty()) {
+        Some((setting, _, place)) => Err(Problem::new(
+            place,
+            format!("`{setting}` names a field, but a {format} value has none"),
+            "write `.` for the whole value, remove it, or use `format: json` or `avro`",
+        )),
+        None => Ok(()),
+    }
+}

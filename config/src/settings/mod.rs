@@ -1,0 +1,94 @@
+//! Free-form values, which a function or a service reads into a type of its own.
+
+mod deserializer;
+mod mismatch;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use self::deserializer::Reader;
+use crate::Place;
+use crate::error::Checked;
+use crate::yaml::{self, Node};
+
+/// A mapping of free-form values, with the place of each key.
+#[derive(Clone, Default)]
+pub struct Settings {
+    node: Node,
+    values: Map<String, Value>,
+    /// Where the files of secrets are. Values that did not come from a spec cannot name a file.
+    directory: Option<PathBuf>,
+    /// Whether any value may be a secret, and not only those of variables.
+    confidential: bool,
+}
+
+/// Why settings do not fit a type.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SettingsError {
+    /// The key or the value at fault; unknown if the settings did not come from a file.
+    pub place: Place,
+    /// What is wrong, with the field's path.
+    pub message: String,
+}
+
+impl Settings {
+    pub(crate) fn new(node: Node, directory: &Path) -> Self {
+        Self { values: node.to_json_map(), node, directory: Some(directory.to_owned()), confidential: false }
+    }
+
+    pub(crate) fn confidential(self) -> Self {
+        Self { confidential: true, ..self }
+    }
+
+    /// Settings that did not come from a file.
+    pub fn from_values(values: Map<String, Value>) -> Self {
+        Self { node: Node::from_json_map(&values), values, directory: None, confidential: false }
+    }
+
+    /// Whether there are no keys.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// The key that holds them; unknown if they were not written.
+    pub fn place(&self) -> Place {
+        self.node.place
+    }
+
+    /// The values, with variables substituted.
+    pub fn values(&self) -> &Map<String, Value> {
+        &self.values
+    }
+
+    /// Reads the values into `T`, refusing unknown fields at any depth.
+    ///
+    /// Serde buffers what is under `flatten`, `untagged` or `tag`, out of sight of this check: such a type needs
+    /// `deny_unknown_fields`.
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T, SettingsError> {
+        self.check().map_err(|problem| {
+            let separator = if problem.mend.is_empty() { "" } else { ": " };
+            SettingsError { place: problem.place, message: [problem.message, problem.mend].join(separator) }
+        })
+    }
+
+    pub(crate) fn check<T: DeserializeOwned>(&self) -> Checked<T> {
+        let root = Node { place: self.node.place, kind: yaml::Kind::Map(self.node.entries().into()) };
+        let reader = Reader { node: &root, settings: self };
+        T::deserialize(reader).map_err(|mismatch| reader.locate(mismatch).into_problem())
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Settings").field("keys", &self.values.keys().collect::<Vec<_>>()).finish_non_exhaustive()
+    }
+}
+
+/// Reads one YAML value, as typed on a command line. Variables are left to the shell.
+pub fn parse_value(text: &str) -> Result<Value, String> {
+    yaml::parse(text, None).map(|node| node.to_json()).map_err(|problem| problem.message)
+}

@@ -1,0 +1,139 @@
+//! The pipeline as a whole: its name, its connections and its budget.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::Problem;
+use crate::source::Source;
+use crate::{ComputationSpec, Located, Named, Overrides, Place, Secret, Settings, Span, SpecError, StreamSpec};
+use crate::{file, read, yaml};
+
+/// One pipeline, as its YAML file describes it, with variables and overrides applied.
+#[derive(Debug, Clone)]
+pub struct Spec {
+    /// Prefixes the group, the transactional ids, the internal topics and the state directory.
+    pub name: String,
+    /// How to reach Kafka.
+    pub kafka: KafkaSpec,
+    /// How to reach the schema registry.
+    pub registry: Option<RegistrySpec>,
+    /// Where local state is kept. Default: `potok-state` in the working directory.
+    pub state_dir: PathBuf,
+    /// This copy's stable name. Default: one that is made once and kept in the state directory.
+    pub instance: Option<String>,
+    /// The whole process's memory budget, in bytes. Default: 512 MiB; at least 64 MiB.
+    pub memory: u64,
+    /// Worker threads, 1 to 256. Default: one per core, and no more than there are tasks.
+    pub workers: Option<usize>,
+    /// Partitions of the topics that Potok creates. Default: the broker's.
+    pub partitions: Option<u32>,
+    /// What a failure may do to the output.
+    pub guarantee: Guarantee,
+    /// How event time moves.
+    pub time: TimeSpec,
+    /// The services that functions can ask for.
+    pub services: Named<ServiceSpec>,
+    /// The topics, and any other stream that has settings.
+    pub streams: Named<StreamSpec>,
+    /// The functions and graphs.
+    pub computations: Named<ComputationSpec>,
+    pub(crate) source: Arc<Source>,
+}
+
+impl Spec {
+    /// Reads and checks the spec in a file.
+    pub fn load(path: &Path, overrides: &Overrides) -> Result<Spec, SpecError> {
+        let text = file::read(path).map_err(|cause| {
+            let message = format!("cannot read the spec: {cause}");
+            let mend = "give the path of a YAML file in UTF-8, of at most 1 MiB";
+            Source::new(path, "").error(Problem::new(Place::default(), message, mend))
+        })?;
+        Self::parse(&text, path, overrides)
+    }
+
+    /// Checks a spec's text. `path` names the file in errors, and anchors relative paths.
+    pub fn parse(text: &str, path: &Path, overrides: &Overrides) -> Result<Spec, SpecError> {
+        Self::parse_with_variables(text, path, overrides, |name| std::env::var(name).ok())
+    }
+
+    /// Like [`Spec::parse`], with `variables` in place of the process's environment.
+    pub fn parse_with_variables(
+        text: &str,
+        path: &Path,
+        overrides: &Overrides,
+        variables: impl Fn(&str) -> Option<String>,
+    ) -> Result<Spec, SpecError> {
+        if text.len() > file::MAX_BYTES {
+            let problem = Problem::new(Place::default(), "the spec is larger than 1 MiB", "move data out of the spec");
+            return Err(Source::new(path, "").error(problem));
+        }
+        let mut source = Source::new(path, text);
+        let root = yaml::parse(source.text(), Some(&variables)).map_err(|problem| source.error(problem))?;
+        source.hide_secrets_of(&root);
+        let source = Arc::new(source);
+        read::pipeline(root, &source, overrides).map_err(|problem| source.error(problem))
+    }
+
+    /// An error about this spec, for checks that are made elsewhere.
+    pub fn error(&self, place: Place, message: impl Into<String>, mend: impl Into<String>) -> SpecError {
+        self.source.error(Problem::new(place, message, mend))
+    }
+}
+
+/// The `kafka` section.
+#[derive(Debug, Clone)]
+pub struct KafkaSpec {
+    /// Brokers' addresses, separated by commas. Default: `localhost:9092`.
+    pub bootstrap: String,
+    /// librdkafka properties for every client, such as TLS and SASL.
+    pub properties: BTreeMap<String, Located<Secret>>,
+    /// librdkafka properties for producers only.
+    pub producer: BTreeMap<String, Located<Secret>>,
+    /// librdkafka properties for consumers only.
+    pub consumer: BTreeMap<String, Located<Secret>>,
+}
+
+/// The `registry` section.
+#[derive(Debug, Clone)]
+pub struct RegistrySpec {
+    /// The registry's URL, which may have a path, and a user and password.
+    pub url: Secret,
+}
+
+/// What a failure may do to the output.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Guarantee {
+    /// Outputs, state and positions commit in one transaction.
+    #[default]
+    ExactlyOnce,
+    /// No transactions: after a failure, some inputs take effect again.
+    AtLeastOnce,
+}
+
+/// The `time` section.
+#[derive(Debug, Clone, Copy)]
+pub struct TimeSpec {
+    /// How long a caught-up partition is silent before it stops holding time back. Default: 10 s.
+    pub idle_after: Span,
+    /// Whether time follows the wall clock while every partition is idle. Default: no.
+    pub follow_clock: bool,
+    /// How far an event time may lie beyond its record's timestamp, or the clock, and still move the watermark.
+    /// Default: 10 minutes.
+    pub max_ahead: Span,
+}
+
+impl Default for TimeSpec {
+    fn default() -> Self {
+        Self { idle_after: Span::from_secs(10), follow_clock: false, max_ahead: Span::from_secs(600) }
+    }
+}
+
+/// One entry of `services`: `{ type: NAME, ...settings }`.
+#[derive(Debug, Clone)]
+pub struct ServiceSpec {
+    /// The registered provider, from `type`.
+    pub provider: Located<String>,
+    /// All other keys.
+    pub settings: Settings,
+}
