@@ -1,1 +1,35 @@
 //! Potok's codecs: bytes, text, JSON and Avro.
+//!
+//! A [`Codec`] turns a topic's records into Rust values and back, and [`key_of`] and [`time_of`] read one field of a
+//! value. Nothing here does I/O: Avro schemas come through the [`Registry`] trait.
+//!
+//! ```
+//! let mut codec = potok_schemas::Codec::text();
+//! let mut record = Vec::new();
+//! codec.encode(&42_u64, &mut record)?;
+//! assert_eq!(record, b"42");
+//! assert_eq!(codec.decode::<u64>(Some(&record))?, Some(42));
+//! # Ok::<(), potok_schemas::CodecError>(())
+//! ```
+
+mod avro;
+mod check;
+mod codec;
+mod error;
+mod json;
+mod key;
+mod plain;
+mod registry;
+mod sample;
+mod scalar;
+mod shape;
+mod time;
+mod tombstone;
+
+pub use check::check_field;
+pub use codec::Codec;
+pub use error::CodecError;
+pub use key::key_of;
+pub use registry::{MemoryRegistry, Registry, RegistryError};
+pub use serde_bytes::ByteBuf as Bytes;
+pub use time::time_of;

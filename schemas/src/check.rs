@@ -1,0 +1,100 @@
+//! Checks of a Rust type that need no data. What cannot be known here is left to the first record.
+
+use std::any::type_name;
+
+use potok_config::FieldPath;
+use serde::de::DeserializeOwned;
+
+use crate::avro::{Field, Type, Types};
+use crate::sample;
+use crate::shape::{Shape, Stop, shape_of};
+
+/// Refuses a field that `T` cannot have, and lists those it has. Maps and flattened structs may have any field.
+pub fn check_field<T: DeserializeOwned>(field: &FieldPath) -> Result<(), String> {
+    let path = field.segments();
+    for (depth, name) in path.iter().enumerate() {
+        let instead = match shape_of::<T>(&path[..depth]) {
+            Shape::Struct(fields) if fields.contains(&name.as_str()) => continue,
+            Shape::Map | Shape::Unknown => break,
+            Shape::Struct([]) | Shape::List | Shape::Text | Shape::Number => "has no fields".to_owned(),
+            Shape::Struct(fields) => format!("has {}", listed(fields)),
+        };
+        let owner = if depth == 0 { "it".to_owned() } else { format!("`{}`", path[..depth].join(".")) };
+        return Err(format!("`{}` has no field `{field}`: {owner} {instead}", type_name::<T>()));
+    }
+    Ok(())
+}
+
+pub(crate) fn fits_text<T: DeserializeOwned>() -> Result<(), String> {
+    match shape_of::<T>(&[]) {
+        Shape::Struct(_) | Shape::Map | Shape::List => Err(format!(
+            "`{}` does not fit a text topic, which holds one string, number or boolean; use the format json or avro",
+            type_name::<T>()
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn fits_bytes<T: DeserializeOwned>() -> Result<(), String> {
+    match shape_of::<T>(&[]) {
+        Shape::Struct(_) | Shape::Map | Shape::Number => Err(format!(
+            "`{}` does not fit a bytes topic, which holds `Bytes`, `Vec<u8>` or `String`; use another format",
+            type_name::<T>()
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn reads_avro<T: DeserializeOwned>(types: &Types) -> Result<(), String> {
+    let Some((_, fields)) = struct_and_record::<T>(types)? else { return Ok(()) };
+    match sample::build_from::<T>(&names(fields)) {
+        Err(Stop::MissingField(name)) => Err(not_in_schema::<T>(name, fields)),
+        Err(Stop::UnknownField(name)) => {
+            Err(format!("`{}` denies unknown fields, and lacks the Avro schema's `{name}`", type_name::<T>()))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn writes_avro<T: DeserializeOwned>(types: &Types) -> Result<(), String> {
+    let Some((has, fields)) = struct_and_record::<T>(types)? else { return Ok(()) };
+    // An optional field may be one that is never serialized, so only a required one is sure to be refused.
+    if let Err(Stop::MissingField(name)) = sample::build_from::<T>(&names(fields)) {
+        return Err(not_in_schema::<T>(name, fields));
+    }
+    let required = |field: &&Field| field.default.is_none() && !types.is_nullable(field.ty);
+    match fields.iter().filter(required).find(|field| !has.contains(&field.name.as_str())) {
+        Some(Field { name, .. }) => Err(format!(
+            "the Avro schema's field `{name}` has no default, and `{}` lacks it: it has {}",
+            type_name::<T>(),
+            listed(has)
+        )),
+        None => Ok(()),
+    }
+}
+
+type BothFields<'a> = (&'static [&'static str], &'a [Field]);
+
+/// The fields of both, if `T` is a struct and the schema is a record.
+fn struct_and_record<T: DeserializeOwned>(types: &Types) -> Result<Option<BothFields<'_>>, String> {
+    match (shape_of::<T>(&[]), &types[types.root]) {
+        (Shape::Struct(has), Type::Record { fields, .. }) => Ok(Some((has, fields))),
+        (Shape::Struct(_), Type::Union(_) | Type::Map(_) | Type::Array(_)) => Ok(None),
+        (Shape::Struct(_), root) | (Shape::Number | Shape::Text, root @ Type::Record { .. }) => {
+            Err(format!("`{}` does not fit the Avro schema, which is {root}", type_name::<T>()))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn not_in_schema<T>(name: &str, fields: &[Field]) -> String {
+    format!("`{}` has a field `{name}` that the Avro schema lacks: it has {}", type_name::<T>(), listed(&names(fields)))
+}
+
+fn names(fields: &[Field]) -> Vec<&str> {
+    fields.iter().map(|field| field.name.as_str()).collect()
+}
+
+fn listed(names: &[&str]) -> String {
+    if names.is_empty() { "no fields".to_owned() } else { format!("`{}`", names.join("`, `")) }
+}

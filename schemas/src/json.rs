@@ -1,0 +1,39 @@
+//! The JSON format, and JSON as the way that files and the terminal show other formats.
+
+use serde::Deserializer;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use crate::CodecError;
+use crate::plain::utf8;
+use crate::tombstone::Present;
+
+#[inline]
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
+    // One check of the whole record is cheaper than one for each string, and covers the skipped fields too.
+    let mut reader = serde_json::Deserializer::from_str(utf8(bytes)?);
+    let value = T::deserialize(Present(&mut reader)).map_err(CodecError::bad)?;
+    reader.end().map_err(CodecError::bad)?;
+    Ok(value)
+}
+
+/// The text of the one JSON value in `bytes`, without the white space around it.
+pub(crate) fn validated(bytes: &[u8]) -> Result<&str, CodecError> {
+    let text = utf8(bytes)?;
+    serde_json::from_str::<IgnoredAny>(text).map_err(|error| CodecError::bad(format_args!("not JSON: {error}")))?;
+    Ok(text.trim_ascii())
+}
+
+/// Drops the white space between tokens. Unlike parsing and printing, this keeps every digit of a number.
+pub(crate) fn compact(bytes: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {
+    let (mut quoted, mut escaped) = (false, false);
+    out.extend(validated(bytes)?.bytes().filter(|&byte| {
+        quoted ^= byte == b'"' && !escaped;
+        escaped = byte == b'\\' && !escaped;
+        quoted || !byte.is_ascii_whitespace()
+    }));
+    Ok(())
+}
+
+pub(crate) fn transcode<'de>(from: impl Deserializer<'de>, out: &mut Vec<u8>) -> Result<(), CodecError> {
+    serde_transcode::transcode(from, &mut serde_json::Serializer::new(out)).map_err(CodecError::bad)
+}
