@@ -68,7 +68,7 @@ impl Avro {
         let types = self.types_for_writing().map_err(CodecError::bad)?;
         let [a, b, c, d] = self.catalog.own_id()?.to_be_bytes();
         out.extend_from_slice(&[0, a, b, c, d]);
-        write::Writer::new(types, out).value(types.root, value).map_err(CodecError::bad)
+        write::root(types, value, out).map_err(CodecError::bad)
     }
 
     #[inline]

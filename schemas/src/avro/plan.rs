@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use std::ops::Index;
 
 use super::types::{Field, Type, TypeId, Types};
-use super::write::Writer;
+use super::write;
 
 /// A position in a [`Plan`].
 pub(super) type StepId = usize;
@@ -176,9 +176,8 @@ impl Resolver {
         }
         for Field { name, ty, default, .. } in unmatched {
             let default = default.as_ref().ok_or_else(|| format!("`{name}` was not written, and has no default"))?;
-            let mut bytes = Vec::new();
-            let encoded = Writer::new(reader.types, &mut bytes).default(*ty, default);
-            encoded.map_err(|fault| format!("the default of `{name}` is wrong: {fault}"))?;
+            let bytes = write::default(reader.types, *ty, default)
+                .map_err(|fault| format!("the default of `{name}` is wrong: {fault}"))?;
             let step = self.resolve(reader.at(*ty), reader.at(*ty));
             steps.push(FieldStep { name: name.clone(), step, source: Source::Default(bytes) });
         }

@@ -1,5 +1,6 @@
 //! A serde serializer that follows a schema.
 
+use std::cell::Cell;
 use std::fmt::Display;
 
 use serde::ser::{Impossible, Serialize, Serializer};
@@ -10,20 +11,30 @@ use super::types::{Type, TypeId, Types};
 use super::wire::{put_bytes, put_long};
 use crate::error::{Fault, excerpt};
 
+/// In a recursive schema, trying each branch of each union could take exponential time.
+const MAX_RETRIES: u32 = 100_000;
+
+#[inline]
+pub(super) fn root<T: Serialize>(types: &Types, value: &T, out: &mut Vec<u8>) -> Result<(), Fault> {
+    Writer { types, out, depth: 0, is_default: false, retries: &Cell::new(0) }.value(types.root, value)
+}
+
+pub(super) fn default(types: &Types, id: TypeId, default: &serde_json::Value) -> Result<Vec<u8>, Fault> {
+    let mut out = Vec::new();
+    Writer { types, out: &mut out, depth: 0, is_default: true, retries: &Cell::new(0) }.value(id, default)?;
+    Ok(out)
+}
+
 pub(super) struct Writer<'a> {
     pub(super) types: &'a Types,
     pub(super) out: &'a mut Vec<u8>,
     depth: u32,
     /// The value is a schema's default: bytes are spelt as Latin-1 text, and a union takes its first branch that fits.
     is_default: bool,
+    retries: &'a Cell<u32>,
 }
 
 impl<'a> Writer<'a> {
-    #[inline]
-    pub(super) fn new(types: &'a Types, out: &'a mut Vec<u8>) -> Self {
-        Writer { types, out, depth: 0, is_default: false }
-    }
-
     #[inline]
     pub(super) fn value<T: Serialize + ?Sized>(&mut self, id: TypeId, value: &T) -> Result<(), Fault> {
         match &self.types[id] {
@@ -41,6 +52,10 @@ impl<'a> Writer<'a> {
         let start = self.out.len();
         let Err(fault) = value.serialize(Slot { writer: self.inner(), ty, attempt: 0 }) else { return Ok(()) };
         for attempt in 1..branches.iter().filter(|&&branch| has_fields(&self.types[branch])).count() {
+            if self.retries.get() == MAX_RETRIES {
+                break;
+            }
+            self.retries.set(self.retries.get() + 1);
             self.out.truncate(start);
             if value.serialize(Slot { writer: self.inner(), ty, attempt }).is_ok() {
                 return Ok(());
