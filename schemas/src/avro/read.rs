@@ -72,6 +72,11 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
+    fn default<V: DeserializeSeed<'a>>(&self, bytes: &'a [u8], step: StepId, seed: V) -> Result<V::Value, Fault> {
+        seed.deserialize(Reader::new(self.plan, bytes).datum(step))
+    }
+
+    #[cold]
     fn skip(&mut self, step: StepId) -> Result<(), Fault> {
         self.datum(step).deserialize_ignored_any(IgnoredAny).map(drop)
     }
@@ -123,6 +128,7 @@ impl<'a> IntoDeserializer<'a, Fault> for Datum<'_, 'a> {
 impl<'a> Deserializer<'a> for Datum<'_, 'a> {
     type Error = Fault;
 
+    #[inline(never)]
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
         let datum = self.chosen()?;
         let step = datum.content();
@@ -149,9 +155,22 @@ impl<'a> Deserializer<'a> for Datum<'_, 'a> {
         }
     }
 
-    // The commonest three keep clear of the large match, so that they can be inlined.
+    // The commonest types keep clear of the large match, so that they can be inlined.
 
     #[inline]
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        match self.step {
+            Step::Record(fields) => self.reader.record(fields, visitor),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
+    #[inline(always)]
     fn deserialize_i64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.step {
             Step::Long => visitor.visit_i64(self.reader.input.long()?),
@@ -164,7 +183,7 @@ impl<'a> Deserializer<'a> for Datum<'_, 'a> {
         self.deserialize_i64(visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_string<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
         match self.step {
             Step::String => visitor.visit_borrowed_str(self.reader.input.string()?),
@@ -228,8 +247,7 @@ impl<'a> Deserializer<'a> for Datum<'_, 'a> {
 
     serde::forward_to_deserialize_any! {
         <V: Visitor<'a>>
-        bool i8 i16 i32 i128 u8 u16 u32 u128 f32 f64 char str bytes byte_buf unit unit_struct tuple_struct map struct
-        identifier
+        bool i8 i16 i32 i128 u8 u16 u32 u128 f32 f64 char str bytes byte_buf unit unit_struct tuple_struct map identifier
     }
 }
 
@@ -241,7 +259,7 @@ struct Fields<'r, 'a> {
 impl<'a> MapAccess<'a> for Fields<'_, 'a> {
     type Error = Fault;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<K: DeserializeSeed<'a>>(&mut self, seed: K) -> Result<Option<K::Value>, Fault> {
         while let [field, rest @ ..] = self.rest {
             let Source::Dropped = field.source else {
@@ -253,18 +271,14 @@ impl<'a> MapAccess<'a> for Fields<'_, 'a> {
         Ok(None)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, Fault> {
         let field = self.rest.split_off_first().ok_or_else(|| Fault::new("the record has no more fields"))?;
-        let mut default;
-        let reader = match &field.source {
-            Source::Default(bytes) => {
-                default = Reader::new(self.reader.plan, bytes);
-                &mut default
-            }
-            _ => &mut *self.reader,
-        };
-        seed.deserialize(reader.datum(field.step)).map_err(|fault| fault.in_field(&field.name))
+        match &field.source {
+            Source::Default(bytes) => self.reader.default(bytes, field.step, seed),
+            _ => seed.deserialize(self.reader.datum(field.step)),
+        }
+        .map_err(|fault| fault.in_field(&field.name))
     }
 }
 

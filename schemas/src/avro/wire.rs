@@ -6,7 +6,7 @@ use crate::error::Fault;
 pub(super) struct Input<'a>(pub(super) &'a [u8]);
 
 impl<'a> Input<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn long(&mut self) -> Result<i64, Fault> {
         let mut zigzag = 0;
         for index in 0..10 {
@@ -46,13 +46,13 @@ impl<'a> Input<'a> {
         self.0.split_off(..len).ok_or_else(truncated)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn bytes(&mut self) -> Result<&'a [u8], Fault> {
         let len = self.long()?.try_into().map_err(|_| Fault::new("a length is negative"))?;
         self.fixed(len)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn string(&mut self) -> Result<&'a str, Fault> {
         str::from_utf8(self.bytes()?).map_err(|_| Fault::new("a string is not UTF-8"))
     }
