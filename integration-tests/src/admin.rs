@@ -1,0 +1,93 @@
+//! Topics and groups.
+
+use rdkafka::admin::{AdminOptions, NewTopic, TopicReplication};
+use rdkafka::consumer::Consumer;
+use rdkafka::{Offset, TopicPartitionList};
+
+use crate::wait::patience;
+use crate::{Kafka, wait_for, wait_until};
+
+impl Kafka {
+    /// Creates a topic with the given topic settings.
+    pub fn create_topic(&self, topic: &str, partitions: i32, settings: &[(&str, &str)]) {
+        let mut new = NewTopic::new(topic, partitions, TopicReplication::Fixed(1));
+        new.config = settings.to_vec();
+        finish(self.admin().create_topics([&new], &AdminOptions::new())).unwrap().remove(0).unwrap();
+        self.ends(topic);
+    }
+
+    /// Deletes a topic.
+    pub fn delete_topic(&self, topic: &str) {
+        finish(self.admin().delete_topics(&[topic], &AdminOptions::new())).unwrap().remove(0).unwrap();
+        wait_until(&format!("{topic} to go"), || !self.topics().iter().any(|name| name == topic));
+    }
+
+    /// Deletes a partition's records below `offset`, as retention would.
+    pub fn delete_records(&self, topic: &str, partition: i32, offset: i64) {
+        let mut below = TopicPartitionList::new();
+        below.add_partition_offset(topic, partition, Offset::Offset(offset)).unwrap();
+        let deleted = finish(self.admin().delete_records(&below, &AdminOptions::new())).unwrap();
+        deleted.elements()[0].error().unwrap();
+    }
+
+    /// Deletes a group and its offsets, once it is empty.
+    pub fn delete_group(&self, group: &str) {
+        wait_until(&format!("group {group} to empty"), || {
+            finish(self.admin().delete_groups(&[group], &AdminOptions::new())).unwrap()[0].is_ok()
+        });
+    }
+
+    /// The names of all topics.
+    pub fn topics(&self) -> Vec<String> {
+        let metadata = self.admin().inner().fetch_metadata(None, patience()).unwrap();
+        metadata.topics().iter().map(|topic| topic.name().to_owned()).collect()
+    }
+
+    /// A topic's partitions, once it exists.
+    pub fn partitions(&self, topic: &str) -> std::ops::Range<i32> {
+        wait_for(&format!("topic {topic}"), || {
+            let metadata = self.admin().inner().fetch_metadata(Some(topic), patience()).ok()?;
+            let count = metadata.topics().first()?.partitions().len();
+            (count > 0).then_some(0..count as i32)
+        })
+    }
+
+    /// Each partition's end, past any open transaction.
+    pub fn ends(&self, topic: &str) -> Vec<i64> {
+        self.ends_at(topic, "read_uncommitted")
+    }
+
+    /// Waits until no transaction is open in a topic.
+    #[track_caller]
+    pub fn await_stable(&self, topic: &str) {
+        wait_until(&format!("the transactions in {topic} to end"), || {
+            self.ends_at(topic, "read_committed") == self.ends(topic)
+        });
+    }
+
+    /// A group's committed offset in each partition; 0 where it has none.
+    pub fn committed(&self, group: &str, topic: &str) -> Vec<i64> {
+        let partitions = self.at_beginning(topic);
+        let offsets = self.consumer(group, "read_committed").committed_offsets(partitions, patience()).unwrap();
+        offsets.elements().iter().map(|element| element.offset().to_raw().unwrap().max(0)).collect()
+    }
+
+    /// Waits until a group's lag in a topic is 0, as the usual tools measure it.
+    #[track_caller]
+    pub fn await_no_lag(&self, group: &str, topic: &str) {
+        wait_until(&format!("{group} to commit the end of {topic}"), || {
+            self.committed(group, topic) == self.ends(topic)
+        });
+    }
+
+    fn ends_at(&self, topic: &str, isolation: &str) -> Vec<i64> {
+        let consumer = self.consumer("observer", isolation);
+        let end = |partition| Some(consumer.fetch_watermarks(topic, partition, patience()).ok()?.1);
+        let partitions = self.partitions(topic);
+        wait_for(&format!("the leaders of {topic}"), || partitions.clone().map(end).collect())
+    }
+}
+
+fn finish<T>(request: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(request)
+}

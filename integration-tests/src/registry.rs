@@ -1,0 +1,91 @@
+//! A schema registry, and Avro in Confluent's framing.
+
+use std::net::SocketAddr;
+use std::sync::LazyLock;
+
+use apache_avro::Schema;
+use apache_avro::reader::datum::GenericDatumReader;
+use apache_avro::types::Value;
+use apache_avro::writer::datum::GenericDatumWriter;
+use serde_json::json;
+use testcontainers::{Container, GenericImage};
+use ureq::Error::StatusCode;
+use ureq::http::Response;
+use ureq::{Agent, Body};
+
+use crate::container::{self, JAVA};
+use crate::wait::patience;
+use crate::{ClosedPort, wait_for};
+
+/// Apicurio Registry in a container, used through its Confluent-compatible API.
+pub struct Registry {
+    _container: Container<GenericImage>,
+    address: SocketAddr,
+    http: Agent,
+}
+
+impl Registry {
+    /// The registry that tests share. They keep apart by unique subjects.
+    pub fn shared() -> &'static Self {
+        static SHARED: LazyLock<Registry> = LazyLock::new(|| {
+            let address = ClosedPort::reserve().address();
+            let script = format!("exec {JAVA} -Dquarkus.http.port={} -jar /opt/registry/registry.jar", address.port());
+            let http = Agent::config_builder().proxy(None).timeout_global(Some(patience())).build().into();
+            Registry { _container: container::start(&script, &[address], "Listening on"), address, http }
+        });
+        &SHARED
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Its URL.
+    pub fn url(&self) -> String {
+        Self::url_at(self.address)
+    }
+
+    /// Its URL for a client that reaches it through `address`.
+    pub fn url_at(address: SocketAddr) -> String {
+        format!("http://{address}/apis/ccompat/v6")
+    }
+
+    /// Registers the schema of a topic's values, and gives a function that encodes them.
+    pub fn encoder(&self, topic: &str, schema: &str) -> impl Fn(Value) -> Vec<u8> + use<> {
+        let url = format!("{}/subjects/{topic}-value/versions", self.url());
+        let reply = answer(|| {
+            self.http.post(&url).content_type("application/json").send(json!({ "schema": schema }).to_string())
+        });
+        let id = schema_id(&reply);
+        let schema = Schema::parse_str(schema).unwrap();
+        move |value| {
+            let datum = GenericDatumWriter::builder(&schema).build().unwrap().write_value_to_vec(value).unwrap();
+            [&[0][..], &id.to_be_bytes(), &datum].concat()
+        }
+    }
+
+    /// Gives a function that decodes a topic's values, which must name the latest schema of its subject.
+    pub fn decoder(&self, topic: &str) -> impl Fn(&[u8]) -> Value + use<> {
+        let latest = answer(|| self.http.get(format!("{}/subjects/{topic}-value/versions/latest", self.url())).call());
+        let id = schema_id(&latest);
+        let schema = Schema::parse_str(latest["schema"].as_str().unwrap()).unwrap();
+        move |bytes| {
+            let (frame, mut datum) = bytes.split_at(5);
+            assert_eq!(frame, [&[0][..], &id.to_be_bytes()].concat(), "the value does not name schema {id}");
+            let value = GenericDatumReader::builder(&schema).build().unwrap().read_value(&mut datum).unwrap();
+            assert!(datum.is_empty(), "bytes follow the value");
+            value
+        }
+    }
+}
+
+/// The JSON that a request gets. Apicurio can answer 500 while another test registers a schema, so that is retried.
+fn answer(request: impl Fn() -> Result<Response<Body>, ureq::Error>) -> serde_json::Value {
+    let reply = wait_for("the registry", || Some(request()).filter(|reply| !matches!(reply, Err(StatusCode(500)))));
+    serde_json::from_reader(reply.expect("the registry answers").into_body().into_reader()).unwrap()
+}
+
+fn schema_id(answer: &serde_json::Value) -> u32 {
+    answer["id"].as_u64().unwrap().try_into().unwrap()
+}
