@@ -32,6 +32,11 @@ impl<T> Named<T> {
         self.0.iter().map(|(_, value)| value)
     }
 
+    /// The values, to change.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.iter_mut().map(|(_, value)| value)
+    }
+
     /// The number of entries.
     pub fn len(&self) -> usize {
         self.0.len()

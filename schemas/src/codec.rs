@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use potok_config::{Format, StreamSpec};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -26,6 +27,19 @@ enum Kind {
 }
 
 impl Codec {
+    /// The codec that a stream's settings call for.
+    pub fn of(stream: &StreamSpec, registry: &Arc<dyn Registry>) -> Result<Codec, String> {
+        match stream.format.as_deref().zip(stream.topic.as_deref()) {
+            None => Ok(Codec::internal()),
+            Some((Format::Bytes, _)) => Ok(Codec::bytes()),
+            Some((Format::Text, _)) => Ok(Codec::text()),
+            Some((Format::Json, _)) => Ok(Codec::json()),
+            Some((Format::Avro, topic)) => {
+                Codec::avro(stream.schema.as_deref().map(String::as_str), topic, registry.clone())
+            }
+        }
+    }
+
     /// Values as they are.
     pub fn bytes() -> Codec {
         Codec(Kind::Bytes)

@@ -1,1 +1,38 @@
-//! Potok's function API and engine, free of I/O.
+//! Potok's function API and engine.
+//!
+//! The engine does no I/O and takes time as an argument: records go in; outputs, changelog entries and positions come
+//! out. The outside world is behind [`log::Log`], [`store::Store`] and [`Host`].
+
+mod api;
+pub mod engine;
+mod failure;
+mod fields;
+pub mod format;
+pub mod log;
+pub mod plan;
+mod records;
+pub mod store;
+
+pub use api::at::{At, MessageId, Source, TaskInfo};
+pub use api::batch::Batch;
+pub use api::error::{Error, Result};
+pub use api::forms::{Form, Hooks, Process, ProcessBatch, ProcessKey, SyncHook};
+pub use api::function::{Function, Registration};
+pub use api::host::{Host, LATE_MESSAGES, Measurement};
+pub use api::input::{Fired, Input, Message, Port, PortKind, Visit};
+pub use api::provider::{Provider, Provision, ServiceRegistration, Shared};
+pub use api::time::Timestamp;
+pub use failure::Failure;
+pub use fields::list::ListState;
+pub use fields::local::Local;
+pub use fields::lookup::Lookup;
+pub use fields::map::{MapKey, MapState};
+pub use fields::metric::{Counter, Gauge};
+pub use fields::output::{Emit, Output};
+pub use fields::params::{Dynamic, Params};
+pub use fields::service::Service;
+pub use fields::state::State;
+pub use fields::timer::Timer;
+pub use fields::{Binding, Field, FieldKind, Part};
+pub use inventory;
+pub use records::{Position, Record, Records};

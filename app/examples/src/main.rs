@@ -1,1 +1,12 @@
-fn main() {}
+//! The example functions, built as a user's crate would be. Their pipelines are in `config/examples`.
+
+mod click_join;
+mod copy;
+mod latest;
+mod ledger;
+mod orders;
+mod word_count;
+
+fn main() -> std::process::ExitCode {
+    potok::main()
+}

@@ -1,1 +1,117 @@
-//! Potok's workers, commit protocol and restore.
+//! Potok's workers, commit protocol and restore, written against a log and a store.
+//!
+//! A process has one seat in the pipeline's group, and deals the tasks that it gets to its worker threads. Each worker
+//! commits on a thread of its own, each task restores and checkpoints on one, and one more watches the whole pipeline.
+
+mod backoff;
+mod budget;
+mod commit_record;
+mod control;
+mod group;
+mod joins;
+mod lane;
+mod replica;
+mod services;
+mod session;
+mod topics;
+mod watch;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
+use potok_core::Failure;
+use potok_core::engine::Fault;
+use potok_core::log::Log;
+use potok_core::plan::Plan;
+use potok_core::store::Stores;
+
+pub use control::{Control, RunState, Version};
+pub use services::Services;
+pub use watch::await_drained;
+
+/// One copy of a pipeline.
+pub struct Runtime {
+    /// What to run.
+    pub plan: Arc<Plan>,
+    /// Where its topics are.
+    pub log: Arc<dyn Log>,
+    /// Where its local state is.
+    pub stores: Arc<dyn Stores>,
+    /// The functions' services.
+    pub services: Arc<Services>,
+    /// This copy's stable name.
+    pub instance: String,
+    /// When to end.
+    pub ending: Ending,
+    /// How other threads end it.
+    pub signals: Arc<Signals>,
+}
+
+/// When a run ends by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// It does not.
+    Never,
+    /// When it has handled what the inputs held once [`Signals::end_input`] was called.
+    AtEnd {
+        /// Whether the remaining event-time timers then fire.
+        fire_timers: bool,
+    },
+}
+
+/// What other threads can tell a run.
+#[derive(Debug, Default)]
+pub struct Signals {
+    stop: AtomicBool,
+    input_ended: AtomicBool,
+}
+
+impl Signals {
+    /// Makes it commit, leave the group and return.
+    pub fn stop(&self) {
+        self.stop.store(true, Ordering::SeqCst);
+    }
+
+    /// Whether [`Signals::stop`] was called.
+    pub fn is_stopped(&self) -> bool {
+        self.stop.load(Ordering::SeqCst)
+    }
+
+    /// Tells a finite run that the inputs' present ends are the ones to reach.
+    pub fn end_input(&self) {
+        self.input_ended.store(true, Ordering::SeqCst);
+    }
+}
+
+/// Why a run ended early.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum RunError {
+    /// A function, a record or stored state.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    /// The cluster or the disk.
+    #[error(transparent)]
+    Failure(#[from] Failure),
+}
+
+impl Runtime {
+    /// Runs until it is stopped or finished. Outages are retried; what is returned needs a person.
+    pub fn run(self) -> Result<(), RunError> {
+        let runtime = Arc::new(self);
+        let outcome = loop {
+            match session::run(&runtime) {
+                Ok(session::Outcome::TopicsChanged) => tracing::info!("the topics have changed; starting again"),
+                outcome => break outcome.map(drop),
+            }
+        };
+        runtime.services.close();
+        outcome
+    }
+}
+
+/// The wall clock, in milliseconds since 1970.
+pub fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
+}

@@ -1,1 +1,7 @@
-//! Potok's log and store in memory, for local runs and tests.
+//! Potok's log and store in memory, for local runs and tests. They serve one process.
+
+mod log;
+mod store;
+
+pub use log::{MemoryLog, Supply};
+pub use store::MemoryStore;

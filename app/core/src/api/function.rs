@@ -1,0 +1,92 @@
+//! What `#[function]` generates, and the register of functions.
+
+use std::pin::Pin;
+
+use super::at::{At, TaskInfo};
+use super::error::Result;
+use super::forms::Form;
+use super::input::{Input, PortKind};
+use crate::engine::{Node, TypedNode};
+use crate::fields::{Binding, FieldKind, Part};
+
+/// A struct whose fields the engine binds. `#[function]` implements it.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a function", note = "put `#[function]` on the struct")]
+pub trait Function: Sized + Send + 'static {
+    /// The name that the YAML uses.
+    const NAME: &'static str;
+
+    #[doc(hidden)]
+    const SYNC: bool = false;
+
+    #[doc(hidden)]
+    const READS_IDS: bool = false;
+
+    #[doc(hidden)]
+    fn fields() -> Vec<(&'static str, FieldKind)>;
+
+    #[doc(hidden)]
+    fn bind(binding: &Binding<'_>) -> Self;
+
+    #[doc(hidden)]
+    fn part(&mut self, field: usize) -> Option<&mut dyn Part>;
+
+    #[doc(hidden)]
+    fn on_start(&mut self, _task: TaskInfo<'_>) -> Result {
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    fn on_stop(&mut self, _task: TaskInfo<'_>) {}
+
+    #[doc(hidden)]
+    fn on_sync<'a>(&'a mut self, _at: At<'a>) -> Pin<Box<dyn Future<Output = Result> + 'a>> {
+        Box::pin(async { Ok(()) })
+    }
+}
+
+/// A function, under the name that the YAML uses.
+pub struct Registration {
+    pub(crate) name: &'static str,
+    pub(crate) type_name: fn() -> &'static str,
+    pub(crate) ports: fn() -> Vec<(&'static str, PortKind)>,
+    pub(crate) fields: fn() -> Vec<(&'static str, FieldKind)>,
+    pub(crate) sync: bool,
+    pub(crate) reads_ids: bool,
+    pub(crate) per_key: bool,
+    pub(crate) whole_batch: bool,
+    pub(crate) build: fn(&Binding<'_>) -> Box<dyn Node>,
+}
+
+impl Registration {
+    /// What `#[function]` registers.
+    pub const fn of<F: Form<M>, M: 'static>() -> Self {
+        Self {
+            name: F::NAME,
+            type_name: std::any::type_name::<F>,
+            ports: F::Input::ports,
+            fields: F::fields,
+            sync: F::SYNC,
+            reads_ids: F::READS_IDS,
+            per_key: F::PER_KEY,
+            whole_batch: F::WHOLE_BATCH,
+            build: |binding| Box::new(TypedNode::<F, M>::new(binding)),
+        }
+    }
+
+    /// The registered function of this name.
+    pub fn find(name: &str) -> Option<&'static Self> {
+        inventory::iter::<Self>().find(|function| function.name == name)
+    }
+
+    /// Its inputs, timers and visitor, by name.
+    pub fn ports(&self) -> Vec<(&'static str, PortKind)> {
+        (self.ports)()
+    }
+
+    /// Its fields, by name.
+    pub fn fields(&self) -> Vec<(&'static str, FieldKind)> {
+        (self.fields)()
+    }
+}
+
+inventory::collect!(Registration);

@@ -1,0 +1,173 @@
+//! A node's inputs for one batch: its messages, with its timers and visits in their places between them.
+
+use potok_config::Clock;
+
+use super::{Context, NO_SLOT, Patrol, Slot, Stamp};
+use crate::api::at::Turn;
+use crate::plan::{Inlet, NodePlan};
+use crate::{At, Error, Function, Input, Result, Timer, Timestamp};
+
+/// The most timers that a node fires in one batch, so that a jump in time does not fill memory.
+const MOST_TIMERS: usize = 8_192;
+
+/// Yields a node's inputs in order.
+pub struct Arrivals<'a, I> {
+    node: &'a NodePlan,
+    messages: std::vec::Drain<'a, (I, Stamp)>,
+    /// The port of each message, if there are several.
+    ports: std::slice::Iter<'a, u8>,
+    only_port: u32,
+    visitor: Option<&'a mut Patrol>,
+    visits: Vec<Slot>,
+    /// Whether timers or visits can still come.
+    wakes: bool,
+    fired: usize,
+    rounds: usize,
+    step: usize,
+    /// The order of the last input, and the number of inputs so far.
+    order: u32,
+    count: u32,
+}
+
+impl<'a, I: Input> Arrivals<'a, I> {
+    pub(super) fn new(
+        node: &'a NodePlan,
+        messages: &'a mut Vec<(I, Stamp)>,
+        ports: &'a [u8],
+        visitor: Option<&'a mut Patrol>,
+    ) -> Self {
+        let only_port =
+            node.ports.iter().position(|port| matches!(port.inlet, Inlet::Stream { .. })).unwrap_or(0) as u32;
+        let (messages, ports, wakes) = (messages.drain(..), ports.iter(), node.wakes());
+        Self {
+            node,
+            messages,
+            ports,
+            only_port,
+            visitor,
+            visits: Vec::new(),
+            wakes,
+            fired: 0,
+            rounds: 0,
+            step: 0,
+            order: 0,
+            count: 0,
+        }
+    }
+
+    /// The next input. A timer that the function set for an earlier input can be among them.
+    #[inline]
+    pub(crate) fn next<F: Function>(&mut self, function: &mut F, cx: &mut Context) -> Result<Option<(I, Turn)>> {
+        if self.wakes && !cx.is_interrupted() {
+            cx.handling = None;
+            if let Some(woken) = self.wake(function, cx)? {
+                return Ok(Some(woken));
+            }
+        }
+        if cx.is_interrupted() {
+            return Ok(None);
+        }
+        let Some((input, stamp)) = self.messages.next() else { return Ok(None) };
+        if stamp.slot == NO_SLOT && self.node.keyed {
+            return Err(Error::bad_record("the record has no key, which this function needs").blame(stamp));
+        }
+        let port = self.ports.next().map_or(self.only_port, |port| u32::from(*port));
+        Ok(Some((input, self.turn(port, stamp))))
+    }
+
+    /// Collects every input that is known now. The timers that handling them makes due come in a later round.
+    pub(crate) fn round<F: Function>(
+        &mut self,
+        function: &mut F,
+        cx: &mut Context,
+        into: &mut Vec<(I, Turn)>,
+    ) -> Result<bool> {
+        while let Some(input) = self.next(function, cx)? {
+            into.push(input);
+        }
+        self.rounds += 1;
+        Ok(!into.is_empty() && !cx.is_interrupted())
+    }
+
+    #[inline]
+    fn turn(&mut self, port: u32, stamp: Stamp) -> Turn {
+        (self.order, self.count) = (stamp.order, self.count + 1);
+        Turn { stamp, parents: 1 << port, index: self.count - 1 }
+    }
+
+    /// The timer or visit that comes before the next message.
+    fn wake<F: Function>(&mut self, function: &mut F, cx: &mut Context) -> Result<Option<(I, Turn)>> {
+        let message = self.messages.as_slice().first().map(|(_, stamp)| (stamp.step(), stamp.cap));
+        loop {
+            let cap = message.filter(|(step, _)| *step == self.step).map_or(i64::MAX, |(_, cap)| cap);
+            let mut first = None;
+            for (port, timer) in self.node.timers() {
+                let until = cx.due_by(timer, self.step, cap);
+                if let Some((due, slot)) = timer_of(function, timer.field).peek(until, cx)? {
+                    let this = (timer.clock != Clock::EventTime, due, port, slot, timer.field);
+                    first = Some(first.map_or(this, |other| this.min(other)));
+                }
+            }
+            if let Some((other_clock, due, port, slot, field)) = first {
+                let order = self.order.max(2 * self.step as u32);
+                if self.fired >= MOST_TIMERS && self.defer(order, (!other_clock).then_some(due), cx) {
+                    return Ok(None);
+                }
+                self.fired += 1;
+                timer_of(function, field).pop((due, slot), cx);
+                let mut stamp = cx.wake(port, due, slot, order, cap);
+                if !other_clock {
+                    (stamp.time, stamp.cap) = (due, due.min(cap));
+                    cx.straggler = cx.straggler.min(if self.rounds > 0 { due } else { i64::MAX });
+                }
+                return Ok(Some(self.woken(port, due, stamp)));
+            }
+            if self.step >= message.map_or(cx.inputs, |(step, _)| step) {
+                return if message.is_some() { Ok(None) } else { self.visit(function, cx) };
+            }
+            self.step += 1;
+        }
+    }
+
+    /// Leaves the remaining timers to the next batch, unless a message of this one would overtake them.
+    fn defer(&mut self, order: u32, event_time: Option<i64>, cx: &mut Context) -> bool {
+        let inputs = order.div_ceil(2) as usize;
+        if inputs < cx.inputs {
+            cx.cut.set(Some(inputs));
+        } else if self.messages.as_slice().is_empty() {
+            (cx.hold, cx.backlog, self.wakes) = (cx.hold.min(event_time.unwrap_or(i64::MAX)), true, false);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn visit<F: Function>(&mut self, function: &mut F, cx: &mut Context) -> Result<Option<(I, Turn)>> {
+        let Some(port) = self.node.ports.iter().position(|port| matches!(port.inlet, Inlet::Visit)) else {
+            return Ok(None);
+        };
+        if let Some(visitor) = self.visitor.take() {
+            self.visits = visitor.pass_keys(cx)?.iter().rev().map(|key| cx.keys.slot(key, cx.batch)).collect();
+        }
+        while let Some(slot) = self.visits.pop() {
+            // The store may still have a key that was cleared since the last checkpoint.
+            let at = At { turn: cx.upkeep_turn(slot), cx };
+            if (0..self.node.fields.len()).any(|field| function.part(field).is_some_and(|part| part.holds(at))) {
+                let stamp = cx.wake(port as u32, cx.epoch as i64, slot, 2 * cx.inputs as u32, i64::MAX);
+                return Ok(Some(self.woken(port as u32, cx.now, stamp)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn woken(&mut self, port: u32, due: i64, stamp: Stamp) -> (I, Turn) {
+        let input =
+            I::woken(port as usize, Timestamp::from_millis(due)).expect("the port is a timer's or the visitor's");
+        (input, self.turn(port, stamp))
+    }
+}
+
+#[inline]
+pub(super) fn timer_of<F: Function>(function: &mut F, field: usize) -> &mut Timer {
+    function.part(field).and_then(|part| part.timer()).expect("the planner found a timer in this field")
+}

@@ -1,0 +1,306 @@
+//! What the nodes of a stage share while a batch runs.
+
+use std::cell::{Cell, OnceCell};
+use std::sync::Arc;
+
+use potok_config::Clock;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::inbox::Inbox;
+use super::keys::Keys;
+use super::stamp::{Extra, Origin};
+use super::{Fault, FaultKind, NO_SLOT, Slot, Stamp, printable};
+use crate::api::at::Turn;
+use crate::format::headers::Headers;
+use crate::plan::{Inlet, Lag, NodePlan, StagePlan, TimerPlan};
+use crate::store::Store;
+use crate::{Error, Host, MessageId, Source, TaskInfo};
+
+/// The port of the sync hook, which every output permits as a parent.
+pub(crate) const SYNC_PORT: u32 = 30;
+
+/// A stage's keys and inputs, and the batch that is running.
+pub struct Context {
+    pub(crate) plan: Arc<StagePlan>,
+    pub(crate) partition: u32,
+    pub(crate) host: Arc<dyn Host>,
+    pub(crate) store: Arc<dyn Store>,
+    pub(crate) keys: Keys,
+    /// Whether the store may have entries that were once in memory and no longer are.
+    pub(crate) has_evicted: bool,
+    pub(crate) inboxes: Vec<Inbox>,
+
+    /// The number of this batch, of the open epoch's first batch, and of that epoch.
+    pub(crate) batch: u64,
+    pub(crate) first_batch: u64,
+    pub(crate) epoch: u64,
+    pub(crate) now: i64,
+    /// Whether the wall clock's timers, visits and sweeps may run.
+    pub(crate) upkeep: bool,
+    /// Whether event-time timers fire whatever the watermark.
+    pub(crate) flushing: bool,
+
+    /// The batch's inputs, which are also its first origins.
+    pub(crate) inputs: usize,
+    pub(crate) origins: Vec<Origin>,
+    /// For each step, each inbox's next record. Empty in a stage that makes no use of time.
+    pub(crate) cursors: Vec<u32>,
+    pub(crate) extras: Vec<Extra>,
+    /// The watermark stays at or below this in the last step, because timers are left to fire.
+    pub(crate) hold: i64,
+    /// And below this in the other steps, because a function that takes several inputs at once got a timer late.
+    pub(crate) straggler: i64,
+    /// Whether timers are left that have to fire before the next input.
+    pub(crate) backlog: bool,
+    /// Whether a pass over stored keys is behind its pace.
+    pub(crate) behind: bool,
+
+    /// The running node, and its input if that is just one.
+    pub(crate) node: usize,
+    pub(crate) handling: Option<Stamp>,
+    pub(crate) failure: OnceCell<Error>,
+    /// The batch has to be done again with only this many inputs.
+    pub(crate) cut: Cell<Option<usize>>,
+}
+
+impl Context {
+    pub(super) fn new(plan: Arc<StagePlan>, setup: &super::Setup, inboxes: Vec<Inbox>) -> Self {
+        Self {
+            plan,
+            partition: setup.partition,
+            host: setup.host.clone(),
+            store: setup.store.clone(),
+            keys: Keys::new(),
+            has_evicted: false,
+            inboxes,
+            batch: 2,
+            first_batch: 2,
+            epoch: 0,
+            now: 0,
+            upkeep: true,
+            flushing: false,
+            inputs: 0,
+            origins: Vec::new(),
+            cursors: Vec::new(),
+            extras: Vec::new(),
+            hold: i64::MIN,
+            straggler: i64::MAX,
+            backlog: false,
+            behind: false,
+            node: 0,
+            handling: None,
+            failure: OnceCell::new(),
+            cut: Cell::new(None),
+        }
+    }
+
+    pub(crate) fn node(&self) -> &NodePlan {
+        &self.plan.nodes[self.node]
+    }
+
+    pub(crate) fn task_info(&self) -> TaskInfo<'_> {
+        TaskInfo { computation: &self.node().computation, node: &self.node().name, partition: self.partition }
+    }
+
+    /// Fails the batch from a place that cannot return an error. The first failure counts.
+    #[cold]
+    pub(crate) fn fail(&self, error: Error) {
+        self.failure.get_or_init(|| error);
+    }
+
+    /// Asks for a shorter batch, because this one has made too many messages.
+    pub(crate) fn crowd(&self) {
+        let fits = self.handling.map_or(self.inputs / 2, |stamp| stamp.step()).max(1);
+        if fits < self.inputs {
+            self.cut.set(Some(fits));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.failure.get().is_some() || self.cut.get().is_some()
+    }
+
+    #[inline]
+    fn cursors(&self, step: usize) -> &[u32] {
+        &self.cursors[step * self.inboxes.len()..]
+    }
+
+    /// Where a stream's watermark stands in a step.
+    #[inline]
+    fn level(&self, lag: &Lag, step: usize) -> i64 {
+        if self.cursors.is_empty() {
+            return i64::MIN;
+        }
+        let cursors = self.cursors(step);
+        let mark =
+            |&(input, delay): &(usize, i64)| self.inboxes[input].mark(cursors[input] as usize).saturating_sub(delay);
+        let open = lag.iter().filter(|(input, _)| !self.inboxes[*input].is_exhausted(cursors[*input] as usize));
+        open.map(mark).min().or_else(|| lag.iter().map(mark).max()).unwrap_or(i64::MIN).min(self.ceiling(step))
+    }
+
+    #[inline]
+    fn ceiling(&self, step: usize) -> i64 {
+        if step == self.inputs { self.hold } else { self.straggler }
+    }
+
+    /// A stream's watermark when this message is handled.
+    #[inline]
+    pub(crate) fn watermark(&self, lag: &Lag, stamp: &Stamp) -> i64 {
+        self.level(lag, stamp.step()).min(stamp.cap)
+    }
+
+    /// A stream's watermark after the last batch.
+    pub(crate) fn final_watermark(&self, lag: &Lag) -> i64 {
+        self.level(lag, self.inputs)
+    }
+
+    /// The latest due time that fires in a step, before a message with this cap.
+    #[inline]
+    pub(crate) fn due_by(&self, timer: &TimerPlan, step: usize, cap: i64) -> i64 {
+        match timer.clock {
+            Clock::EventTime => {
+                let level = if self.flushing { self.ceiling(step) } else { self.level(&timer.watches, step) };
+                level.min(cap.saturating_sub(timer.least_delay))
+            }
+            Clock::SystemTime => {
+                let cursors = self.cursors(step);
+                let time = |&(input, delay): &(usize, i64)| {
+                    self.inboxes[input].clock(cursors[input] as usize).saturating_sub(delay)
+                };
+                timer.watches.iter().map(time).fold(i64::MIN, i64::max)
+            }
+            Clock::WallClock if self.upkeep => self.now,
+            Clock::WallClock => i64::MIN,
+        }
+    }
+
+    /// A stamp for what the running node does of its own accord. Its event time is the watermark, or the clock in a
+    /// stage that makes no use of time.
+    pub(crate) fn wake(&mut self, port: u32, when: i64, slot: Slot, order: u32, cap: i64) -> Stamp {
+        self.origins.push(Origin::Wake { node: self.node as u32, port, when });
+        let stamp =
+            Stamp { time: self.now, cap, path: 0, slot, origin: self.origins.len() as u32 - 1, order, extra: 0 };
+        if self.cursors.is_empty() {
+            stamp
+        } else {
+            Stamp { time: self.watermark(&self.node().watermark, &stamp), ..stamp }
+        }
+    }
+
+    /// A turn for the engine's own work on a key, in the last step. Nothing is emitted with it.
+    pub(crate) fn upkeep_turn(&self, slot: Slot) -> Turn {
+        let order = 2 * self.inputs as u32;
+        let stamp = Stamp { time: i64::MIN, cap: i64::MAX, path: 0, slot, origin: u32::MAX, order, extra: 0 };
+        Turn { stamp, parents: 0, index: 0 }
+    }
+
+    #[inline]
+    fn record(&self, stamp: &Stamp) -> Option<(&Inbox, usize)> {
+        match *self.origins.get(stamp.origin as usize)? {
+            Origin::Record { input, record } => Some((&self.inboxes[input as usize], record as usize)),
+            Origin::Wake { .. } => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn extra(&self, stamp: &Stamp) -> Option<&Extra> {
+        self.extras.get((stamp.extra as usize).checked_sub(1)?)
+    }
+
+    /// Takes an output's extras, and returns what a stamp's `extra` is for the first.
+    pub(crate) fn adopt_extras(&mut self, extras: &mut Vec<Extra>) -> u32 {
+        let first = self.extras.len() as u32 + 1;
+        self.extras.append(extras);
+        first
+    }
+
+    /// The message's key and headers.
+    #[inline]
+    pub(crate) fn envelope(&self, stamp: &Stamp) -> (Option<&[u8]>, Headers<'_>) {
+        let (key, headers) = match self.record(stamp) {
+            Some((inbox, index)) => {
+                let record = inbox.record(index);
+                (record.key, record.headers)
+            }
+            None => ((stamp.slot != NO_SLOT).then(|| self.keys.get(stamp.slot)), Headers::default()),
+        };
+        match self.extra(stamp) {
+            Some(extra) => {
+                (extra.key.as_deref().or(key), extra.headers.as_deref().map_or(headers, Headers::from_bytes))
+            }
+            None => (key, headers),
+        }
+    }
+
+    pub(crate) fn key(&self, stamp: &Stamp) -> Option<&[u8]> {
+        self.envelope(stamp).0
+    }
+
+    pub(crate) fn headers(&self, stamp: &Stamp) -> Headers<'_> {
+        self.envelope(stamp).1
+    }
+
+    pub(crate) fn source(&self, stamp: &Stamp) -> Option<Source<'_>> {
+        let (inbox, index) = self.record(stamp)?;
+        Some(Source { topic: inbox.topic(), partition: self.partition, offset: inbox.place(index).offset })
+    }
+
+    /// Other systems store these ids, so what is hashed must never change.
+    pub(crate) fn id(&self, stamp: &Stamp) -> MessageId {
+        let mut hash = Xxh3Default::new();
+        let mut add = |parts: &[&[u8]]| {
+            for part in parts {
+                hash.update(&(part.len() as u32).to_be_bytes());
+                hash.update(part);
+            }
+        };
+        let partition = self.partition.to_be_bytes();
+        match self.origins[stamp.origin as usize] {
+            Origin::Record { input, record } => {
+                let (inbox, index) = (&self.inboxes[input as usize], record as usize);
+                let place = inbox.place(index);
+                match inbox.carried_id(index) {
+                    Some(id) if stamp.path == 0 => return MessageId(id),
+                    Some(id) => add(&[&id.to_be_bytes()]),
+                    None => add(&[
+                        inbox.topic().as_bytes(),
+                        &partition,
+                        &place.offset.to_be_bytes(),
+                        &place.index.to_be_bytes(),
+                    ]),
+                }
+            }
+            Origin::Wake { node, port, when } => {
+                let node = &self.plan.nodes[node as usize];
+                let port = node.ports.get(port as usize).map_or("", |port| port.name);
+                add(&[node.id.as_bytes(), port.as_bytes(), &partition, self.keys.get(stamp.slot), &when.to_be_bytes()]);
+            }
+        }
+        add(&[&stamp.path.to_be_bytes(), &self.extra(stamp).map_or(0, |extra| extra.suffix).to_be_bytes()]);
+        MessageId(hash.digest128())
+    }
+
+    /// The timer or visit that a message stems from, in words.
+    pub(crate) fn describe_wake(&self, stamp: &Stamp) -> Option<String> {
+        let Origin::Wake { node, port, when } = *self.origins.get(stamp.origin as usize)? else { return None };
+        let port = self.plan.nodes[node as usize].ports.get(port as usize)?;
+        Some(match port.inlet {
+            Inlet::Timer(_) => format!("timer `{}` due at {when}", port.name),
+            _ => "visit".to_owned(),
+        })
+    }
+
+    /// An error of a node or an output, with the message that it is blamed on.
+    pub(crate) fn fault(&self, node: &str, kind: FaultKind, cause: String, culprit: Option<&Stamp>) -> Fault {
+        let record = culprit.and_then(|stamp| self.record(stamp));
+        Fault {
+            kind,
+            node: node.to_owned(),
+            key: culprit.and_then(|stamp| self.key(stamp)).map(printable),
+            partition: self.partition,
+            record: record.map(|(inbox, index)| (inbox.topic().clone(), inbox.place(index).offset)),
+            cause,
+        }
+    }
+}

@@ -1,0 +1,363 @@
+//! One input partition of a stage: its fetched records, its position and its watermark.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use potok_config::EventTime;
+use potok_schemas::{Codec, CodecError};
+
+use super::{Fault, FaultKind, printable};
+use crate::fields::metric::Tally;
+use crate::format::pack::{self, Item};
+use crate::format::progress::InputProgress;
+use crate::log::Fetched;
+use crate::plan::{InputPlan, Timing};
+use crate::{Position, Record, Records};
+
+/// Records that were fetched and not yet handled.
+pub struct Inbox {
+    plan: Arc<InputPlan>,
+    codec: Codec,
+    timed: bool,
+    records: Records<Position>,
+    /// The first record that is not handled.
+    pub(super) cursor: usize,
+    /// What follows the last record; `None` until something is known of the partition.
+    next: Option<Position>,
+    /// A pack at `next` that cannot be read, or the cause why the first undecoded record does not decode.
+    obstacle: Option<CodecError>,
+    /// The event time of each record that is decoded.
+    pub(super) times: Vec<i64>,
+    ids: Vec<Option<u128>>,
+
+    /// The watermark and the system time when each record is next. They can be short: the last then holds on.
+    marks: Vec<i64>,
+    clocks: Vec<i64>,
+    /// Both before the first record.
+    least_mark: i64,
+    least_clock: i64,
+    /// The watermark of each task that writes packs here, at the cursor; and each later change, by the record it precedes.
+    writers: Vec<i64>,
+    announcements: VecDeque<(usize, usize, i64)>,
+
+    caught_up: bool,
+    ended: bool,
+    end: Option<i64>,
+    paused: bool,
+    /// Whether its progress has changed since the last epoch closed.
+    pub(super) moved: bool,
+    pub(super) late: Tally,
+}
+
+impl Inbox {
+    pub(super) fn new(plan: Arc<InputPlan>, timed: bool, writers: u32, from: &InputProgress) -> Self {
+        let mut marks = from.writers.clone();
+        marks.resize(if timed { writers as usize } else { 0 }, i64::MIN);
+        Self {
+            codec: plan.codec.clone(),
+            plan,
+            timed,
+            records: Records::default(),
+            cursor: 0,
+            next: from.next,
+            obstacle: None,
+            times: Vec::new(),
+            ids: Vec::new(),
+            marks: Vec::new(),
+            clocks: Vec::new(),
+            least_mark: from.watermark.unwrap_or(i64::MIN),
+            least_clock: from.system_time.unwrap_or(i64::MIN),
+            writers: marks,
+            announcements: VecDeque::new(),
+            caught_up: false,
+            ended: false,
+            end: None,
+            paused: false,
+            moved: false,
+            late: Tally::default(),
+        }
+    }
+
+    /// What it reads.
+    pub fn plan(&self) -> &InputPlan {
+        &self.plan
+    }
+
+    /// The next message to handle; `None` for the partition's oldest.
+    pub fn position(&self) -> Option<Position> {
+        if self.cursor < self.records.len() { Some(self.records.place(self.cursor)) } else { self.next }
+    }
+
+    /// The watermark.
+    pub fn watermark(&self) -> i64 {
+        self.mark(self.cursor)
+    }
+
+    /// The highest Kafka timestamp so far.
+    pub fn system_time(&self) -> i64 {
+        self.clock(self.cursor)
+    }
+
+    /// Whether all that it was given is handled.
+    pub fn is_empty(&self) -> bool {
+        self.cursor == self.records.len() && self.obstacle.is_none()
+    }
+
+    /// Whether it has reached the end that was set.
+    pub fn is_finished(&self) -> bool {
+        self.end.zip(self.position()).is_some_and(|(end, position)| position.offset >= end)
+    }
+
+    /// Whether [`Inbox::accept`] can be called.
+    pub fn wants_records(&self) -> bool {
+        self.is_empty() && !self.paused && !self.is_finished()
+    }
+
+    /// Makes it take nothing from this offset on.
+    pub fn end_at(&mut self, end: Option<i64>) {
+        self.end = end;
+    }
+
+    /// Makes it take nothing more for now.
+    pub fn pause(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+
+    /// Moves time on, for a partition that is idle.
+    pub fn raise(&mut self, watermark: i64, system_time: i64) {
+        self.moved |= watermark > self.watermark() || system_time > self.system_time();
+        self.least_mark = self.least_mark.max(watermark);
+        self.least_clock = self.least_clock.max(system_time);
+    }
+
+    /// Goes on from this offset, because what lies before it is gone.
+    pub fn skip_to(&mut self, offset: i64) {
+        (self.next, self.moved) = (Some(Position::at(offset)), true);
+    }
+
+    /// Takes the records that follow those it had, and leaves `fetched` empty.
+    pub fn accept(&mut self, fetched: &mut Records<Position>, then: Fetched) {
+        let caught_up = match then {
+            Fetched::CaughtUp(end) | Fetched::Ended(end) => Some(end),
+            Fetched::More | Fetched::OutOfRange => None,
+        };
+        self.ended = matches!(then, Fetched::Ended(_));
+        (self.least_mark, self.least_clock) = (self.watermark(), self.system_time());
+        self.records.clear();
+        self.cursor = 0;
+        [&mut self.times, &mut self.marks, &mut self.clocks].into_iter().for_each(Vec::clear);
+        self.ids.clear();
+
+        let last = fetched.iter().next_back().map(|(place, _)| place.offset + 1);
+        let Some(mut after) = caught_up.max(last) else { return };
+        self.caught_up = caught_up.is_some();
+        if let Some(end) = self.end.filter(|end| after > *end) {
+            let within = fetched.iter().take_while(|(place, _)| place.offset < end).count();
+            fetched.truncate(within);
+            after = end;
+        }
+        if self.plan.timing == Timing::Packs {
+            after = self.unpack(fetched).unwrap_or(after);
+            fetched.clear();
+        } else {
+            std::mem::swap(&mut self.records, fetched);
+        }
+        let next = self.next.max(Some(Position::at(after)));
+        self.moved |= std::mem::replace(&mut self.next, next) != next;
+        self.advance(0);
+    }
+
+    /// Returns the offset of a pack that cannot be read.
+    fn unpack(&mut self, packs: &Records<Position>) -> Option<i64> {
+        let (mut writers, mut mark, mut clock) = (self.writers.clone(), self.least_mark, self.least_clock);
+        let mut unreadable = None;
+        for (start, pack) in packs.iter() {
+            let (mut place, before) = (start, (self.records.len(), self.announcements.len(), mark));
+            clock = clock.max(pack.timestamp);
+            let unpacked = pack::unpack(pack.value.unwrap_or_default(), |writer, item| match item {
+                Item::Message(record, id) => {
+                    if Some(place) >= self.next {
+                        self.records.push(place, record);
+                        if id.is_some() {
+                            self.ids.resize(self.records.len() - 1, None);
+                            self.ids.push(id);
+                        }
+                        if self.timed {
+                            self.marks.push(mark);
+                            self.clocks.push(clock);
+                        }
+                    }
+                    place.index += 1;
+                }
+                Item::Watermark(time) => {
+                    let Some(known) = writers.get_mut(writer as usize).filter(|known| time > **known) else { return };
+                    if std::mem::replace(known, time) <= mark {
+                        mark = mark.max(writers.iter().copied().min().unwrap_or(mark));
+                    }
+                    self.announcements.push_back((self.records.len(), writer as usize, time));
+                }
+            });
+            if let Err(cause) = unpacked {
+                self.records.truncate(before.0);
+                self.marks.truncate(before.0);
+                self.announcements.truncate(before.1);
+                (mark, unreadable, self.obstacle) = (before.2, Some(start.offset), Some(CodecError::Bad(cause)));
+                break;
+            }
+        }
+        self.marks.push(mark);
+        self.clocks.push(clock);
+        unreadable
+    }
+
+    /// Calls `decode` for each record that is not decoded, until one fails. It returns the time in the value, if any.
+    #[inline]
+    pub(super) fn decode(
+        &mut self,
+        now: i64,
+        mut decode: impl FnMut(&mut Codec, Option<&[u8]>, &EventTime) -> Result<Option<i64>, CodecError>,
+    ) {
+        let own_time = self.timed && self.plan.timing == Timing::Records;
+        let from_field = self.plan.event_time != EventTime::Timestamp;
+        for index in self.times.len()..self.records.len() {
+            let record = self.records.get(index);
+            let decoded = if own_time && !from_field && record.timestamp < 0 && record.value.is_some() {
+                Err(CodecError::Bad("no event time: the record has no timestamp".to_owned()))
+            } else {
+                decode(&mut self.codec, record.value, &self.plan.event_time)
+            };
+            let field = match decoded {
+                Ok(field) => field,
+                Err(error) => return self.obstacle = Some(error),
+            };
+            let time = field.unwrap_or(record.timestamp);
+            self.times.push(time);
+            if own_time {
+                // A tombstone's timestamp says nothing about the times in the other records' fields.
+                let moves = field.is_some() || !from_field;
+                let mark = if moves { self.mark_for(time, index, now) } else { i64::MIN };
+                self.marks.push(self.mark(index).max(mark));
+            }
+            if self.timed && self.plan.timing != Timing::Packs {
+                let credible = record.timestamp <= now.saturating_add(self.plan.max_ahead);
+                self.clocks.push(self.clock(index).max(if credible { record.timestamp } else { i64::MIN }));
+            }
+        }
+    }
+
+    /// The watermark that an event time vouches for: none, if it lies far beyond its record's timestamp or the clock.
+    #[inline]
+    fn mark_for(&self, time: i64, index: usize, now: i64) -> i64 {
+        let written =
+            Some(self.records.get(index).timestamp).filter(|stamp| *stamp >= 0).map_or(now, |stamp| stamp.min(now));
+        if time > written.saturating_add(self.plan.max_ahead) {
+            i64::MIN
+        } else {
+            time.saturating_sub(self.plan.disorder)
+        }
+    }
+
+    /// Moves the watermark by the times that a source function gave to its outputs, each with the record behind it.
+    pub(super) fn assign(&mut self, times: &[(usize, i64)], until: usize, now: i64) {
+        self.marks.resize(self.marks.len().max(until + 1), self.watermark());
+        for &(record, time) in times {
+            self.marks[record + 1] = self.marks[record + 1].max(self.mark_for(time, record, now));
+        }
+        for index in self.cursor..until {
+            self.marks[index + 1] = self.marks[index + 1].max(self.marks[index]);
+        }
+    }
+
+    #[inline]
+    pub(super) fn mark(&self, cursor: usize) -> i64 {
+        self.marks.get(cursor).or(self.marks.last()).map_or(self.least_mark, |mark| self.least_mark.max(*mark))
+    }
+
+    #[inline]
+    pub(super) fn clock(&self, cursor: usize) -> i64 {
+        self.clocks.get(cursor).or(self.clocks.last()).map_or(self.least_clock, |clock| self.least_clock.max(*clock))
+    }
+
+    /// Whether no record will ever come from this one on, so that it holds nothing back.
+    #[inline]
+    pub(super) fn is_exhausted(&self, cursor: usize) -> bool {
+        self.ended && cursor == self.records.len()
+    }
+
+    /// How far in event time a decoded record takes this input. The lowest of a stage's inputs goes first.
+    #[inline]
+    pub(super) fn reach(&self, index: usize) -> i64 {
+        let by_mark = self.timed && self.plan.timing == Timing::Records;
+        if by_mark { self.mark(index).saturating_add(self.plan.disorder) } else { self.times[index] }
+    }
+
+    /// Whether the other inputs should wait for this one, once its decoded records are taken.
+    pub(super) fn expects_more(&self) -> bool {
+        let at_end = self.end.zip(self.next).is_some_and(|(end, next)| next.offset >= end);
+        self.obstacle.is_some() || !(self.caught_up || self.paused || at_end)
+    }
+
+    /// Marks this many records as handled.
+    pub(super) fn advance(&mut self, count: usize) {
+        self.cursor += count;
+        self.moved |= count > 0;
+        (self.least_mark, self.least_clock) = (self.watermark(), self.system_time());
+        while let Some((_, writer, time)) = self.announcements.pop_front_if(|(before, ..)| *before <= self.cursor) {
+            self.writers[writer] = time;
+        }
+    }
+
+    /// Forgets the decoding of the records that are not handled.
+    pub(super) fn rewind(&mut self) {
+        if self.times.len() < self.records.len() {
+            self.obstacle = None;
+        }
+        self.times.truncate(self.cursor);
+        if self.plan.timing != Timing::Packs {
+            self.marks.truncate(self.cursor);
+            self.clocks.truncate(self.cursor);
+        }
+    }
+
+    /// Whether there are records to decode.
+    pub(super) fn is_undecoded(&self) -> bool {
+        self.times.len() < self.records.len() && self.obstacle.is_none()
+    }
+
+    /// Why the next record cannot be handled, if that is so.
+    pub(super) fn fault(&self, partition: u32) -> Option<Fault> {
+        let (kind, cause) = match self.obstacle.as_ref().filter(|_| self.cursor == self.times.len())? {
+            CodecError::Bad(cause) => (FaultKind::BadRecord, format!("the record cannot be read: {cause}")),
+            CodecError::Retry(cause) => (FaultKind::Retry, cause.clone()),
+        };
+        let key =
+            (self.cursor < self.records.len()).then(|| self.records.get(self.cursor).key).flatten().map(printable);
+        let record = self.position().map(|position| (self.topic().clone(), position.offset));
+        Some(Fault { kind, node: self.plan.computation.clone(), key, partition, record, cause })
+    }
+
+    /// Puts its progress into `progress`.
+    pub(super) fn save(&self, progress: &mut InputProgress) {
+        let known = |time: i64| (self.timed && time != i64::MIN).then_some(time);
+        (progress.watermark, progress.system_time) = (known(self.watermark()), known(self.system_time()));
+        progress.next = self.position();
+        progress.writers.clone_from(&self.writers);
+    }
+
+    pub(super) fn topic(&self) -> &Arc<str> {
+        &self.plan.topic_name
+    }
+
+    #[inline]
+    pub(super) fn record(&self, index: usize) -> Record<'_> {
+        self.records.get(index)
+    }
+
+    pub(super) fn place(&self, index: usize) -> Position {
+        self.records.place(index)
+    }
+
+    pub(super) fn carried_id(&self, index: usize) -> Option<u128> {
+        *self.ids.get(index)?
+    }
+}

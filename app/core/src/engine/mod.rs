@@ -1,0 +1,36 @@
+//! The engine: it runs one task's batches, and closes, confirms or takes back its epochs.
+//!
+//! A driver repeats these steps. It gives each [`Inbox`] the records that it wants, calls [`Task::run`] for each stage,
+//! and now and then calls [`Task::close_epoch`]. It commits what that returns, and calls [`Task::confirm`] or
+//! [`Task::undo`]; the next epoch can run meanwhile. With nothing uncommitted it can write [`Task::checkpoint`] to the
+//! store, and then [`Task::shrink`] the cache.
+
+mod arrivals;
+mod context;
+mod edge;
+mod fault;
+mod inbox;
+mod keys;
+mod node;
+mod outbox;
+mod patrol;
+mod sink;
+mod stage;
+mod stamp;
+mod task;
+
+pub use arrivals::Arrivals;
+pub use context::Context;
+pub use edge::{Edges, MessageType, Tap};
+pub use fault::{Fault, FaultKind};
+pub use inbox::Inbox;
+pub use keys::Slot;
+pub use stage::{Pending, Stage};
+pub use stamp::Stamp;
+pub use task::{Closed, Setup, Task};
+
+pub(crate) use fault::printable;
+pub(crate) use keys::NO_SLOT;
+pub(crate) use node::{Node, TypedNode};
+pub(crate) use patrol::Patrol;
+pub(crate) use stamp::Extra;

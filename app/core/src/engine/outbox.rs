@@ -1,0 +1,106 @@
+//! What a task's open epoch will write.
+
+use std::sync::Arc;
+
+use super::{FaultKind, printable};
+use crate::fields::EntrySink;
+use crate::format::entry::{self, NEVER};
+use crate::format::headers::Headers;
+use crate::plan::{CHANGELOG, Layout, TablePlan};
+use crate::store::Update;
+use crate::{Error, Record, Records, Result};
+
+/// What a batch of one record adds to that record's key, value and headers, at most.
+const BATCH_OVERHEAD: usize = 128;
+
+/// Records by topic, each with its partition.
+pub(super) struct Outbox {
+    pub(super) topics: Vec<Records<u32>>,
+    pub(super) layout: Arc<Layout>,
+}
+
+impl Outbox {
+    pub(super) fn new(layout: Arc<Layout>) -> Self {
+        Self { topics: vec![Records::default(); layout.topics.len()], layout }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.topics.iter().map(Records::size).sum()
+    }
+
+    /// The largest record that a topic takes.
+    #[inline]
+    pub(super) fn room(&self, topic: usize) -> usize {
+        self.layout.topics[topic].max_bytes.saturating_sub(BATCH_OVERHEAD)
+    }
+}
+
+pub(super) fn too_large(size: usize, room: usize) -> String {
+    format!("takes {size} bytes, and its topic has room for {room}; raise the topic's `max.message.bytes`")
+}
+
+/// Writes entries to the changelog, or to their own topic if they are external.
+pub(super) struct Changelog<'a> {
+    pub(super) outbox: &'a mut Outbox,
+    pub(super) partition: u32,
+    pub(super) now: i64,
+    pub(super) buffer: Vec<u8>,
+}
+
+impl Changelog<'_> {
+    #[inline]
+    pub(super) fn put_entry(&mut self, table: &str, key: Option<&[u8]>, subkey: &[u8], value: Option<&[u8]>) -> usize {
+        self.buffer.clear();
+        entry::put_table(&mut self.buffer, table);
+        if let Some(key) = key {
+            entry::put_key(&mut self.buffer, key);
+        }
+        self.buffer.extend_from_slice(subkey);
+        let record = Record { key: Some(&self.buffer), value, headers: Headers::default(), timestamp: self.now };
+        self.outbox.topics[CHANGELOG].push(self.partition, record);
+        self.buffer.len() + value.map_or(0, <[u8]>::len)
+    }
+
+    fn put_external(&mut self, topic: usize, key: &[u8], value: Option<&[u8]>) -> usize {
+        let (expires, value) = value.and_then(|value| entry::split_header(value).ok()).unzip();
+        self.buffer.clear();
+        if let Some(expires) = expires.filter(|expires| *expires != NEVER) {
+            Headers::append(&mut self.buffer, entry::EXPIRY_HEADER.as_bytes(), Some(expires.to_string().as_bytes()));
+        }
+        let record = Record { key: Some(key), value, headers: Headers::from_bytes(&self.buffer), timestamp: self.now };
+        self.outbox.topics[topic].push(self.partition, record);
+        key.len() + self.buffer.len() + value.map_or(0, <[u8]>::len)
+    }
+}
+
+impl EntrySink for Changelog<'_> {
+    fn put(&mut self, table: &TablePlan, key: &[u8], subkey: &[u8], value: Option<&[u8]>) -> Result {
+        let (topic, size) = match table.external {
+            Some((topic, _)) => (topic, self.put_external(topic, key, value)),
+            None => (CHANGELOG, self.put_entry(&table.name, Some(key), subkey, value)),
+        };
+        let room = self.outbox.room(topic);
+        if size > room {
+            let cause = format!("{} of key {} {}", table.label, printable(key), too_large(size, room));
+            return Err(Error::new(Some(FaultKind::Stop), cause));
+        }
+        Ok(())
+    }
+}
+
+/// Writes entries to an update for the store.
+#[derive(Default)]
+pub(super) struct Checkpoint {
+    pub(super) update: Update,
+    buffer: Vec<u8>,
+}
+
+impl EntrySink for Checkpoint {
+    fn put(&mut self, table: &TablePlan, key: &[u8], subkey: &[u8], value: Option<&[u8]>) -> Result {
+        self.buffer.clear();
+        entry::put_key(&mut self.buffer, key);
+        self.buffer.extend_from_slice(subkey);
+        self.update.put(&table.name, &self.buffer, value);
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! Sinks: where an edge's messages become records of a topic.
+
+use std::sync::Arc;
+
+use potok_schemas::{Codec, CodecError};
+
+use super::outbox::{Outbox, too_large};
+use super::{Context, Stamp};
+use crate::format::headers::Headers;
+use crate::format::pack::{Item, PackWriter};
+use crate::format::partition_of;
+use crate::plan::SinkPlan;
+use crate::{Error, Message, Record, Records, Result};
+
+/// Brokers refuse a timestamp that is an hour ahead of their clock.
+const LATEST_TIMESTAMP: i64 = 50 * 60 * 1_000;
+/// A pack is closed at this size: large enough to spread the client's cost for a record, small enough to stay in cache.
+const PACK_BYTES: usize = 32 * 1_024;
+/// What a pack adds to one message, at most.
+const PACK_OVERHEAD: usize = 96;
+
+pub(super) struct Sink {
+    pub(super) plan: Arc<SinkPlan>,
+    codec: Codec,
+    partitions: u32,
+    room: usize,
+    key: Vec<u8>,
+    headers: Vec<u8>,
+    /// For a repartition topic: the batch's messages, with the watermark and id of each where those are needed.
+    staged: Records<u32>,
+    staged_with: Vec<(i64, Option<u128>)>,
+    /// Each partition's open pack, and the last watermark written to it.
+    packs: Vec<(PackWriter, i64)>,
+    /// The stream's watermark after the last batch.
+    watermark: i64,
+}
+
+impl Sink {
+    pub(super) fn new(plan: Arc<SinkPlan>, outbox: &Outbox) -> Self {
+        let partitions = outbox.layout.topics[plan.topic].partitions;
+        let mut sink = Self {
+            codec: plan.codec.clone(),
+            partitions,
+            room: outbox.room(plan.topic).saturating_sub(if plan.packed { PACK_OVERHEAD } else { 0 }),
+            plan,
+            key: Vec::new(),
+            headers: Vec::new(),
+            staged: Records::default(),
+            staged_with: Vec::new(),
+            packs: Vec::new(),
+            watermark: i64::MIN,
+        };
+        sink.undo_epochs();
+        sink
+    }
+
+    #[inline]
+    pub(super) fn write<T: Message>(&mut self, value: &T, stamp: &Stamp, cx: &Context, outbox: &mut Outbox) -> Result {
+        let plan = &*self.plan;
+        let bad =
+            |cause: String| Error::bad_record(format_args!("its output to `{}` {cause}", plan.stream)).blame(*stamp);
+        let (mut key, mut headers) = cx.envelope(stamp);
+        if let Some(field) = &plan.key {
+            self.key.clear();
+            if potok_schemas::key_of(value, field, &mut self.key)
+                .map_err(|cause| bad(format!("has no key: {cause}")))?
+            {
+                key = Some(&self.key);
+            }
+        }
+        if let Some(name) = &plan.id_header {
+            self.headers.clear();
+            headers.replace_into(name, Some(cx.id(stamp).to_string().as_bytes()), &mut self.headers);
+            headers = Headers::from_bytes(&self.headers);
+        }
+        let partition = key.map_or_else(|| cx.partition % self.partitions, |key| partition_of(key, self.partitions));
+        let accepted = plan.packed || (1..=cx.now + LATEST_TIMESTAMP).contains(&stamp.time);
+        let record = Record { key, value: None, headers, timestamp: if accepted { stamp.time } else { cx.now } };
+        let into = if plan.packed { &mut self.staged } else { &mut outbox.topics[plan.topic] };
+        match into.push_with(partition, record, |out| self.codec.encode(value, out)) {
+            Ok(size) if size <= self.room => {}
+            Ok(size) => return Err(bad(too_large(size, self.room))),
+            Err(CodecError::Bad(cause)) => return Err(bad(format!("cannot be written: {cause}"))),
+            Err(CodecError::Retry(cause)) => return Err(Error::retry(cause).blame(*stamp)),
+        }
+        if plan.packed && (cx.plan.time_group.is_some() || cx.plan.carries_ids) {
+            self.staged_with.push((cx.watermark(&plan.watermark, stamp), cx.plan.carries_ids.then(|| cx.id(stamp).0)));
+        }
+        Ok(())
+    }
+
+    /// Moves the batch's messages into packs.
+    pub(super) fn keep_batch(&mut self, cx: &Context, outbox: &mut Outbox) {
+        self.watermark = cx.final_watermark(&self.plan.watermark);
+        let mut with = self.staged_with.drain(..);
+        for (partition, record) in self.staged.iter() {
+            let (watermark, id) = with.next().unwrap_or((i64::MIN, None));
+            let (pack, announced) = &mut self.packs[partition as usize];
+            let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+            let size = length(record.key) + length(record.value) + record.headers.as_bytes().len();
+            if pack.bytes().len() + size > PACK_BYTES.min(self.room) {
+                ship(pack, partition, cx, &mut outbox.topics[self.plan.topic]);
+            }
+            announce(pack, announced, watermark, cx);
+            pack.push(cx.partition, Item::Message(record, id));
+        }
+        self.staged.clear();
+    }
+
+    pub(super) fn undo_batch(&mut self) {
+        self.staged.clear();
+        self.staged_with.clear();
+    }
+
+    pub(super) fn undo_epochs(&mut self) {
+        self.watermark = i64::MIN;
+        let packs = if self.plan.packed { self.partitions } else { 0 };
+        self.packs = (0..packs).map(|_| (PackWriter::default(), i64::MIN)).collect();
+    }
+
+    /// Closes the open packs. If it is to go `everywhere`, the other partitions get the watermark alone.
+    pub(super) fn close_epoch(&mut self, cx: &Context, outbox: &mut Outbox, everywhere: bool) {
+        for ((pack, announced), partition) in self.packs.iter_mut().zip(0..) {
+            if everywhere || !pack.bytes().is_empty() {
+                announce(pack, announced, self.watermark, cx);
+                ship(pack, partition, cx, &mut outbox.topics[self.plan.topic]);
+            }
+        }
+    }
+
+    /// The memory of the open packs.
+    pub(super) fn pending(&self) -> usize {
+        self.packs.iter().map(|(pack, _)| pack.bytes().len()).sum()
+    }
+
+    /// Whether some partition has not heard the present watermark.
+    pub(super) fn has_news(&self) -> bool {
+        self.packs.iter().any(|(_, announced)| *announced < self.watermark)
+    }
+}
+
+#[inline]
+fn announce(pack: &mut PackWriter, announced: &mut i64, watermark: i64, cx: &Context) {
+    if watermark > *announced {
+        pack.push(cx.partition, Item::Watermark(watermark));
+        *announced = watermark;
+    }
+}
+
+fn ship(pack: &mut PackWriter, partition: u32, cx: &Context, into: &mut Records<u32>) {
+    if !pack.bytes().is_empty() {
+        into.push(partition, Record { value: Some(pack.bytes()), timestamp: cx.now, ..Record::default() });
+        pack.clear();
+    }
+}

@@ -1,0 +1,290 @@
+//! Choosing a batch, running it through the graph, and keeping it or taking it back.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::Stage;
+use crate::engine::outbox::Outbox;
+use crate::engine::stamp::Origin;
+use crate::engine::{Context, Fault, FaultKind, Inbox, NO_SLOT, Slot, Stamp};
+use crate::fields::Settle;
+use crate::plan::{Keying, NodePlan};
+use crate::{Error, Measurement, Result};
+
+/// Batches shrink until one writes about this much.
+const BATCH_BYTES: usize = 2 << 20;
+/// The key under which an ordered source keeps its state.
+const PARTITION_KEY: &[u8] = b"partition";
+
+/// Why a batch was taken back.
+enum Setback {
+    /// This many of its inputs may succeed.
+    Shorten(usize),
+    Fault(Fault),
+}
+
+impl Stage {
+    /// Runs one batch. Returns whether to call again at once.
+    ///
+    /// A batch that fails is taken back and run again without the input that is to blame, and those after it. So
+    /// when this returns a fault, it is the very next input's.
+    pub(in crate::engine) fn run(&mut self, now: i64, outbox: &mut Outbox) -> Result<bool, Fault> {
+        self.cx.now = now;
+        self.start()?;
+        let had_backlog = self.cx.backlog;
+        let mut most = if had_backlog { 0 } else { self.fitting.min(self.limits.batch_size).min(self.allowed(now)) };
+        loop {
+            for (inbox, edge) in self.cx.inboxes.iter_mut().zip(&mut self.edges.0) {
+                if inbox.is_undecoded() {
+                    edge.decode(inbox, now);
+                }
+            }
+            self.begin_batch(most);
+            let inputs = self.cx.inputs;
+            let outcome = if inputs > 0 || self.plan.has_upkeep { self.attempt(false, outbox) } else { Ok(()) };
+            match outcome {
+                Err(Setback::Shorten(fewer)) => most = fewer,
+                Err(Setback::Fault(fault)) => {
+                    self.cx.backlog = had_backlog;
+                    return Err(fault);
+                }
+                Ok(()) if inputs > 0 || had_backlog || self.cx.backlog => return Ok(true),
+                Ok(()) => {
+                    let Some(fault) = self.cx.inboxes.iter().find_map(|inbox| inbox.fault(self.cx.partition)) else {
+                        return Ok(self.cx.behind);
+                    };
+                    self.rewind();
+                    return Err(fault);
+                }
+            }
+        }
+    }
+
+    /// Runs the sync hooks, if the epoch has done anything, and passes what they emit through the graph.
+    pub(in crate::engine) fn sync(&mut self, now: i64, outbox: &mut Outbox) -> Result<(), Fault> {
+        if !self.plan.nodes.iter().any(|node| node.function.sync) || !self.pending().urgent {
+            return Ok(());
+        }
+        self.cx.now = now;
+        self.begin_batch(0);
+        self.attempt(true, outbox).map_err(|setback| match setback {
+            Setback::Fault(fault) => fault,
+            Setback::Shorten(_) => unreachable!("a batch without inputs cannot be shorter"),
+        })
+    }
+
+    fn start(&mut self) -> Result<(), Fault> {
+        for index in (0..self.nodes.len()).filter(|_| !self.started) {
+            self.cx.node = index;
+            guarded(|| self.nodes[index].start(&self.cx)).map_err(|error| self.node_fault(error))?;
+        }
+        self.started = true;
+        Ok(())
+    }
+
+    /// The inputs that the rate limit allows now. Up to a tenth of a second's worth is saved up.
+    fn allowed(&mut self, now: i64) -> usize {
+        let Some(rate) = self.limits.rate.map(|rate| rate as f64) else { return usize::MAX };
+        let (saved, since) = self.allowance;
+        let earned = rate * now.saturating_sub(since).max(0) as f64 / 1e3;
+        self.allowance = ((saved.max(0.0) + earned).min((rate / 10.0).max(1.0)), now);
+        self.allowance.0 as usize
+    }
+
+    /// Picks up to `most` inputs, in event-time order, and stamps them.
+    pub(super) fn begin_batch(&mut self, most: usize) {
+        let cx = &mut self.cx;
+        cx.batch += 1;
+        cx.origins.clear();
+        cx.cursors.clear();
+        cx.extras.clear();
+        self.stamps.iter_mut().for_each(Vec::clear);
+        let timed = self.plan.time_group.is_some();
+        loop {
+            let next = |input: usize| cx.inboxes[input].cursor + self.stamps[input].len();
+            if timed {
+                cx.cursors.extend((0..cx.inboxes.len()).map(|input| next(input) as u32));
+            }
+            let Some(input) = choose(&cx.inboxes, next).filter(|_| cx.origins.len() < most) else { break };
+            let (record, origin) = (next(input), cx.origins.len() as u32);
+            let time = cx.inboxes[input].times[record];
+            self.stamps[input].push(Stamp {
+                time,
+                cap: i64::MAX,
+                path: 0,
+                slot: NO_SLOT,
+                origin,
+                order: 2 * origin + 1,
+                extra: 0,
+            });
+            cx.origins.push(Origin::Record { input: input as u32, record: record as u32 });
+        }
+        cx.inputs = cx.origins.len();
+        cx.flushing = self.flushes && cx.inputs == 0 && cx.inboxes.iter().all(Inbox::is_finished);
+        (cx.hold, cx.straggler, cx.backlog, cx.behind) = (i64::MAX, i64::MAX, false, false);
+    }
+
+    fn attempt(&mut self, syncing: bool, outbox: &mut Outbox) -> Result<(), Setback> {
+        let (lengths, size): (Vec<_>, _) = (outbox.topics.iter().map(|records| records.len()).collect(), outbox.size());
+        let passes: Vec<_> = self.nodes.iter_mut().filter_map(|node| Some(node.visitor()?.pass.clone())).collect();
+        let outcome = self.execute(syncing, outbox);
+        let visitors = self.nodes.iter_mut().filter_map(|node| node.visitor()).zip(passes);
+        if outcome.is_err() {
+            visitors.for_each(|(visitor, pass)| visitor.pass = pass);
+            outbox.topics.iter_mut().zip(lengths).for_each(|(records, length)| records.truncate(length));
+            self.sinks.iter_mut().for_each(|sink| sink.undo_batch());
+            self.settle(Settle::UndoBatch);
+            self.rewind();
+            return outcome;
+        }
+        self.moved |= visitors.into_iter().any(|(visitor, pass)| visitor.pass != pass);
+        self.sinks.iter_mut().for_each(|sink| sink.keep_batch(&self.cx, outbox));
+        self.keep(outbox.size() - size);
+        Ok(())
+    }
+
+    fn rewind(&mut self) {
+        self.cx.inboxes.iter_mut().for_each(Inbox::rewind);
+        self.edges.0.iter_mut().for_each(|edge| edge.clear(true));
+    }
+
+    fn keep(&mut self, written: usize) {
+        let (inputs, cx) = (self.cx.inputs, &mut self.cx);
+        for (inbox, stamps) in cx.inboxes.iter_mut().zip(&self.stamps) {
+            if self.plan.time_group.is_some() {
+                let late = stamps.iter().zip(inbox.cursor..).filter(|(stamp, at)| stamp.time < inbox.mark(*at)).count();
+                if late > 0 && inbox.plan().timing != crate::plan::Timing::Assigned {
+                    inbox.late.note(Measurement::Count(late as u64));
+                }
+            }
+            inbox.advance(stamps.len());
+        }
+        let flushed = (cx.flushing && !cx.backlog) || (self.flushed && inputs == 0);
+        self.moved |= std::mem::replace(&mut self.flushed, flushed) != flushed;
+        self.worked |= !cx.origins.is_empty();
+        self.allowance.0 -= inputs as f64;
+        if inputs > 0 {
+            self.fitting = (BATCH_BYTES * inputs / written.max(1)).clamp(1, 2 * self.fitting.min(1 << 20));
+        }
+        self.edges.0.iter_mut().for_each(|edge| edge.clear(false));
+        self.settle(Settle::KeepBatch);
+    }
+
+    fn execute(&mut self, syncing: bool, outbox: &mut Outbox) -> Result<(), Setback> {
+        let (cx, plan) = (&mut self.cx, &*self.plan);
+        let own_slot = if plan.keying == Keying::Partition { cx.keys.slot(PARTITION_KEY, cx.batch) } else { NO_SLOT };
+        for ((inbox, stamps), edge) in cx.inboxes.iter().zip(&mut self.stamps).zip(&mut self.edges.0) {
+            if plan.keying != Keying::None {
+                for (stamp, record) in stamps.iter_mut().zip(inbox.cursor..) {
+                    let key = inbox.record(record).key.filter(|_| plan.keying == Keying::Key);
+                    stamp.slot = key.map_or(own_slot, |key| cx.keys.slot(key, cx.batch));
+                }
+            }
+            edge.deliver(stamps);
+        }
+        self.write_sinks(None, outbox)?;
+        for index in 0..self.nodes.len() {
+            (self.cx.node, self.cx.handling) = (index, None);
+            let ran = guarded(|| self.run_node(syncing.then_some(own_slot)));
+            let node = &self.plan.nodes[index];
+            // What the engine noted comes first: the function may have failed because of it.
+            if let Some(error) = self.cx.failure.take().or(ran.err()) {
+                self.cx.cut.take();
+                return Err(setback(&self.cx, &node.id, error, default_kind(node)));
+            }
+            if let Some(fewer) = self.cx.cut.take() {
+                return Err(Setback::Shorten(fewer));
+            }
+            self.write_sinks(Some(index), outbox)?;
+        }
+        Ok(())
+    }
+
+    fn run_node(&mut self, sync: Option<Slot>) -> Result {
+        let (cx, edges) = (&mut self.cx, &mut self.edges);
+        let (plan, node) = (&self.plan.nodes[cx.node], &mut self.nodes[cx.node]);
+        node.run(plan, cx, edges)?;
+        if cx.is_interrupted() {
+            return Ok(());
+        }
+        cx.handling = None;
+        if let Some(slot) = sync.filter(|_| plan.function.sync) {
+            node.sync(slot, cx)?;
+        }
+        for field in 0..plan.fields.len() {
+            if let Some(part) = node.part(field) {
+                part.sweep(cx)?;
+                part.hand_over(cx, edges);
+            }
+        }
+        for assigner in &plan.assigners {
+            let mut times = Vec::new();
+            edges.0[assigner.edge].assign_time(&assigner.event_time, cx, &mut |stamp| {
+                if let Origin::Record { record, .. } = cx.origins[stamp.origin as usize] {
+                    times.push((record as usize, stamp.time));
+                }
+            })?;
+            let inbox = &mut cx.inboxes[assigner.input];
+            inbox.assign(&times, inbox.cursor + self.stamps[assigner.input].len(), cx.now);
+        }
+        Ok(())
+    }
+
+    /// Writes the edges that this node filled, or with `None` the stage's inputs, to their topics.
+    fn write_sinks(&mut self, writer: Option<usize>, outbox: &mut Outbox) -> Result<(), Setback> {
+        self.cx.handling = None;
+        for sink in self.sinks.iter_mut().filter(|sink| sink.plan.writer == writer) {
+            guarded(|| self.edges.0[sink.plan.edge].write(sink, &self.cx, outbox)).map_err(|error| {
+                let name = writer.map_or(&self.plan.computations[0], |node| &self.plan.nodes[node].id);
+                setback(&self.cx, name, error, FaultKind::BadRecord)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// The input whose next record is earliest, unless one that may have an earlier record has to be waited for.
+#[inline]
+fn choose(inboxes: &[Inbox], next: impl Fn(usize) -> usize) -> Option<usize> {
+    if let [only] = inboxes {
+        return (next(0) < only.times.len()).then_some(0);
+    }
+    let mut earliest = None;
+    for (input, inbox) in inboxes.iter().enumerate() {
+        if next(input) < inbox.times.len() {
+            let this = (inbox.reach(next(input)), input);
+            earliest = Some(earliest.map_or(this, |other| this.min(other)));
+        } else if inbox.expects_more() {
+            return None;
+        }
+    }
+    earliest.map(|(_, input)| input)
+}
+
+/// What an error is when the function does not say.
+fn default_kind(node: &NodePlan) -> FaultKind {
+    if node.uses_services() || node.function.whole_batch { FaultKind::Retry } else { FaultKind::BadRecord }
+}
+
+fn setback(cx: &Context, node: &str, error: Error, default: FaultKind) -> Setback {
+    let (kind, culprit) = (error.0.kind.unwrap_or(default), error.0.culprit.or(cx.handling));
+    let before = match culprit {
+        // Timers of the last step fire after the last input, so that input has to go for them not to fire.
+        Some(stamp) => stamp.step().min(cx.inputs.saturating_sub(1)),
+        None if kind == FaultKind::BadRecord => cx.inputs / 2,
+        None => 0,
+    };
+    if before > 0 {
+        return Setback::Shorten(before);
+    }
+    let only_input = (cx.inputs == 1).then(|| Stamp { origin: 0, ..cx.upkeep_turn(NO_SLOT).stamp });
+    let woken = culprit.and_then(|stamp| cx.describe_wake(&stamp)).map(|wake| format!("{wake}: ")).unwrap_or_default();
+    Setback::Fault(cx.fault(node, kind, woken + &error.0.message, culprit.or(only_input).as_ref()))
+}
+
+/// Runs users' code, and turns a panic into a bad record.
+fn guarded(work: impl FnOnce() -> Result) -> Result {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::bad_record(format_args!("panicked: {}", text.unwrap_or("no message"))))
+    })
+}

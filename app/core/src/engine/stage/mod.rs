@@ -1,0 +1,258 @@
+//! A stage: the nodes of one or more fused computations, with their inputs and outputs, in one task.
+
+mod batch;
+mod cache;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use potok_config::{Limits, Settings};
+
+use super::outbox::{Changelog, Outbox};
+use super::sink::Sink;
+use super::{Context, Edges, Fault, FaultKind, Inbox, Node, Setup, Stamp};
+use crate::fields::{Binding, Part, Settle};
+use crate::format::progress::{InputProgress, Progress};
+use crate::plan::{DynamicValues, Layout, StagePlan};
+use crate::{At, Error, Function, Result};
+
+/// What an open epoch holds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Pending {
+    /// The memory that its outputs and changes take.
+    pub bytes: usize,
+    /// Whether it has handled a message or written something, so that someone may be waiting for it.
+    pub urgent: bool,
+    /// Whether there is anything to commit, if only a position or a watermark.
+    pub any: bool,
+}
+
+impl std::ops::Add for Pending {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { bytes: self.bytes + other.bytes, urgent: self.urgent || other.urgent, any: self.any || other.any }
+    }
+}
+
+/// One stage of a task.
+pub struct Stage {
+    cx: Context,
+    plan: Arc<StagePlan>,
+    nodes: Vec<Box<dyn Node>>,
+    edges: Edges,
+    sinks: Vec<Sink>,
+    /// The stamps of each input's part of the batch.
+    stamps: Vec<Vec<Stamp>>,
+    started: bool,
+
+    limits: Limits,
+    /// The batch size that keeps the outputs of one batch small.
+    fitting: usize,
+    /// The inputs that the rate limit allows now, and when that was worked out.
+    allowance: (f64, i64),
+
+    /// Whether the open epoch has handled any input, and whether it has other news.
+    worked: bool,
+    moved: bool,
+    /// Whether a finite run's last timers are to fire, and whether they have since the last message.
+    flushes: bool,
+    flushed: bool,
+    /// The last batch that a checkpoint covered.
+    saved: u64,
+}
+
+impl Stage {
+    pub(super) fn new(plan: Arc<StagePlan>, setup: &Setup, stored: &BTreeMap<String, u64>, outbox: &Outbox) -> Self {
+        let bind = |node| Binding { node, stored, lookups: &setup.lookups };
+        Self {
+            cx: Context::new(plan.clone(), setup, Vec::new()),
+            nodes: plan.nodes.iter().map(|node| (node.function.build)(&bind(node))).collect(),
+            edges: Edges::new(&plan.edges),
+            sinks: plan.sinks.iter().map(|sink| Sink::new(sink.clone(), outbox)).collect(),
+            stamps: vec![Vec::new(); plan.inputs.len()],
+            plan,
+            started: false,
+            limits: Limits::default(),
+            fitting: 128,
+            allowance: (0.0, i64::MIN),
+            worked: false,
+            moved: false,
+            flushes: false,
+            flushed: false,
+            saved: 0,
+        }
+    }
+
+    /// What it runs.
+    pub fn plan(&self) -> &StagePlan {
+        &self.plan
+    }
+
+    /// Its inputs.
+    pub fn inboxes(&self) -> &[Inbox] {
+        &self.cx.inboxes
+    }
+
+    /// Its inputs, to fill and to steer.
+    pub fn inboxes_mut(&mut self) -> &mut [Inbox] {
+        &mut self.cx.inboxes
+    }
+
+    /// The most inputs in a batch.
+    pub fn batch_size(&self) -> usize {
+        self.limits.batch_size
+    }
+
+    /// Whether wall-clock timers, visits and sweeps run.
+    pub fn allow_upkeep(&mut self, allowed: bool) {
+        self.cx.upkeep = allowed;
+    }
+
+    /// Whether the remaining event-time timers fire once every input has reached its end.
+    pub fn flush_at_end(&mut self, flushes: bool) {
+        self.flushes = flushes;
+    }
+
+    /// Whether they have fired, and no message has come since.
+    pub fn is_flushed(&self) -> bool {
+        self.flushed
+    }
+
+    /// Calls `each` with every field of every node.
+    fn parts<E>(&mut self, mut each: impl FnMut(&mut dyn Part, &Context) -> Result<(), E>) -> Result<(), E> {
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            self.cx.node = index;
+            let mut field = 0;
+            while let Some(part) = node.part(field) {
+                each(part, &self.cx)?;
+                field += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn for_parts(&mut self, mut each: impl FnMut(&mut dyn Part, &Context)) {
+        let Ok(()) = self.parts(|part, cx| -> Result<(), std::convert::Infallible> {
+            each(part, cx);
+            Ok(())
+        });
+    }
+
+    pub(super) fn settle(&mut self, how: Settle) {
+        self.for_parts(|part, cx| part.settle(how, cx));
+        for inbox in &mut self.cx.inboxes {
+            if let Some(count) = inbox.late.settle(how) {
+                self.cx.host.measure(&inbox.plan().id, crate::LATE_MESSAGES, count);
+            }
+        }
+    }
+
+    /// Goes back to committed progress, with no record buffered.
+    pub(super) fn resume(&mut self, progress: &Progress, layout: &Layout) {
+        let fresh = InputProgress::default();
+        let inbox = |input: &Arc<crate::plan::InputPlan>| {
+            let writers = input.upstream.map_or(0, |stage| layout.widths[stage]);
+            Inbox::new(
+                input.clone(),
+                self.plan.time_group.is_some(),
+                writers,
+                progress.inputs.get(&input.id).unwrap_or(&fresh),
+            )
+        };
+        self.cx.inboxes = self.plan.inputs.iter().map(inbox).collect();
+        self.edges.0.iter_mut().for_each(|edge| edge.clear(true));
+        self.sinks.iter_mut().for_each(Sink::undo_epochs);
+        for (node, plan) in self.nodes.iter_mut().zip(&self.plan.nodes) {
+            if let Some(visitor) = node.visitor() {
+                visitor.pass = progress.visits.get(&plan.id).cloned();
+            }
+        }
+        // Timers may be overdue, and until they have fired nothing is known of the outputs' watermarks.
+        self.cx.backlog = self.plan.nodes.iter().any(|node| node.timers().next().is_some());
+        (self.worked, self.moved, self.flushed) = (false, false, false);
+        self.open_epoch(progress.commit + 1);
+    }
+
+    fn open_epoch(&mut self, epoch: u64) {
+        self.cx.batch += 1;
+        (self.cx.first_batch, self.cx.epoch) = (self.cx.batch, epoch);
+    }
+
+    pub(super) fn pending(&mut self) -> Pending {
+        let mut bytes = self.sinks.iter().map(Sink::pending).sum();
+        self.for_parts(|part, _| bytes += part.pending());
+        let urgent = self.worked || bytes > 0;
+        let moved = self.moved || self.cx.inboxes.iter().any(|inbox| inbox.moved);
+        Pending { bytes, urgent, any: urgent || moved || self.sinks.iter().any(Sink::has_news) }
+    }
+
+    /// Writes the open epoch's packs and changes, and notes the stage's progress.
+    pub(super) fn close_epoch(
+        &mut self,
+        changelog: &mut Changelog<'_>,
+        progress: &mut Progress,
+        announce: bool,
+    ) -> Result<(), Fault> {
+        self.cx.now = changelog.now;
+        let finished = self.cx.inboxes.iter().all(Inbox::is_finished);
+        self.sinks.iter_mut().for_each(|sink| sink.close_epoch(&self.cx, changelog.outbox, announce || finished));
+        self.parts(|part, cx| part.close_epoch(cx, changelog)).map_err(|error| self.node_fault(error))?;
+        for inbox in &mut self.cx.inboxes {
+            inbox.save(progress.inputs.get_mut(&inbox.plan().id).expect("the task has claimed each input"));
+            inbox.late.close_epoch();
+            inbox.moved = false;
+        }
+        for (node, plan) in self.nodes.iter_mut().zip(&self.plan.nodes) {
+            progress.visits.extend(node.visitor().and_then(|visitor| Some((plan.id.clone(), visitor.pass.clone()?))));
+        }
+        (self.worked, self.moved) = (false, false);
+        self.open_epoch(progress.commit + 1);
+        Ok(())
+    }
+
+    /// An error of the present node that no input is to blame for.
+    fn node_fault(&self, error: Error) -> Fault {
+        let kind = error.0.kind.filter(|kind| *kind != FaultKind::BadRecord).unwrap_or(FaultKind::Retry);
+        self.cx.fault(&self.cx.node().id, kind, error.0.message, None)
+    }
+
+    pub(super) fn configure(&mut self, values: &DynamicValues) {
+        let settings = |target: &str| Settings::from_values(values.get(target).cloned().unwrap_or_default());
+        self.for_parts(|part, cx| part.configure(&settings(&cx.node().id)));
+        let limits = self
+            .plan
+            .computations
+            .iter()
+            .map(|name| settings(&crate::plan::limits_of(name)).parse().unwrap_or_default());
+        let tighter = |a: Limits, b: Limits| Limits {
+            batch_size: a.batch_size.min(b.batch_size),
+            rate: a.rate.into_iter().chain(b.rate).min(),
+        };
+        self.limits = limits.reduce(tighter).unwrap_or_default();
+    }
+
+    pub(super) fn stop(&mut self) {
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            self.cx.node = index;
+            // A panic has been printed, and the other hooks still have to run.
+            drop(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| node.stop(&self.cx))));
+        }
+    }
+
+    /// Calls `look` with a node's function and a key, outside any batch, and takes back whatever it changes. For tests.
+    pub fn inspect<F: Function, R>(
+        &mut self,
+        node: &str,
+        key: &[u8],
+        look: impl FnOnce(&mut F, At<'_>) -> R,
+    ) -> Option<R> {
+        self.cx.node = self.plan.nodes.iter().position(|plan| plan.id == node)?;
+        self.begin_batch(0);
+        let slot = self.cx.keys.slot(key, self.cx.batch);
+        let function = self.nodes[self.cx.node].function().downcast_mut()?;
+        let seen = look(function, At { turn: self.cx.upkeep_turn(slot), cx: &self.cx });
+        self.settle(Settle::UndoBatch);
+        Some(seen)
+    }
+}

@@ -1,0 +1,191 @@
+//! A task: one partition number of every stage, which commit together.
+
+use std::collections::BTreeMap;
+use std::ops::Add;
+use std::sync::Arc;
+
+use super::outbox::{Changelog, Checkpoint, Outbox};
+use super::{Fault, Pending, Stage};
+use crate::fields::Settle;
+use crate::format::entry::{PROGRESS, TableKind};
+use crate::format::progress::Progress;
+use crate::log::Shipment;
+use crate::plan::{DynamicValues, Layout, Plan};
+use crate::store::{Store, Update};
+use crate::{Failure, Host};
+
+/// What a task is made of.
+pub struct Setup {
+    /// The pipeline.
+    pub plan: Arc<Plan>,
+    /// Its topics as they are.
+    pub layout: Arc<Layout>,
+    /// The task's number.
+    pub partition: u32,
+    /// The task's committed state and progress.
+    pub store: Arc<dyn Store>,
+    /// A store for each of the plan's joins that this task reads.
+    pub lookups: Vec<Option<Arc<dyn Store>>>,
+    /// The program around it.
+    pub host: Arc<dyn Host>,
+}
+
+/// A closed epoch.
+pub struct Closed {
+    /// The records to commit, outputs first. The last is the progress.
+    pub shipments: Vec<Shipment>,
+    /// Where the task stands once they are committed.
+    pub progress: Progress,
+}
+
+/// The engine for one partition number of a pipeline.
+pub struct Task {
+    plan: Arc<Plan>,
+    partition: u32,
+    stages: Vec<Stage>,
+    outbox: Outbox,
+    committed: Progress,
+    closed: Option<Progress>,
+}
+
+impl Task {
+    /// Starts from what the store holds. Refuses state that no node claims, or that lies in other partitions now.
+    pub fn new(setup: Setup) -> Result<Self, Failure> {
+        let (plan, partition) = (&setup.plan, setup.partition);
+        let stored = setup.store.tables()?;
+        check_claimed(plan, &stored)?;
+        let (mut value, mut progress) = (Vec::new(), Progress::default());
+        if setup.store.get(PROGRESS, &[], &mut value)? {
+            let unreadable = |cause| Failure::Stop(format!("the progress of task {partition} cannot be read: {cause}"));
+            progress = Progress::decode(&value).map_err(unreadable)?;
+        }
+        plan.claim_inputs(&setup.layout, partition, &mut progress)?;
+
+        let outbox = Outbox::new(setup.layout.clone());
+        let present = plan.stages.iter().filter(|stage| partition < setup.layout.widths[stage.index]);
+        let stages = present.map(|stage| Stage::new(stage.clone(), &setup, &stored, &outbox)).collect();
+        let mut task = Self { plan: plan.clone(), partition, stages, outbox, committed: progress, closed: None };
+        task.configure(&plan.dynamic_values());
+        task.undo();
+        Ok(task)
+    }
+
+    /// The stages that have this partition, upstream first.
+    pub fn stages(&self) -> &[Stage] {
+        &self.stages
+    }
+
+    /// The same, to fill and to steer.
+    pub fn stages_mut(&mut self) -> &mut [Stage] {
+        &mut self.stages
+    }
+
+    /// The progress of the last confirmed epoch.
+    pub fn committed(&self) -> &Progress {
+        &self.committed
+    }
+
+    /// Runs one batch of one of [`Task::stages`]. Returns whether to call again at once.
+    pub fn run(&mut self, stage: usize, now: i64) -> Result<bool, Fault> {
+        self.stages[stage].run(now, &mut self.outbox)
+    }
+
+    /// What the open epoch holds.
+    pub fn pending(&mut self) -> Pending {
+        let bytes = self.outbox.size();
+        let outputs = Pending { bytes, urgent: bytes > 0, any: bytes > 0 };
+        self.stages.iter_mut().map(Stage::pending).fold(outputs, Pending::add)
+    }
+
+    /// Whether an epoch is closed and not yet confirmed.
+    pub fn is_committing(&self) -> bool {
+        self.closed.is_some()
+    }
+
+    /// Runs the sync hooks and ends the open epoch. The one before has to be confirmed. After an error, call
+    /// [`Task::undo`]. With `announce`, partitions of repartition topics that get no message still get the watermark.
+    pub fn close_epoch(&mut self, now: i64, announce: bool) -> Result<Closed, Fault> {
+        assert!(self.closed.is_none(), "one epoch commits at a time");
+        self.stages.iter_mut().try_for_each(|stage| stage.sync(now, &mut self.outbox))?;
+        let mut progress = Progress { commit: self.committed.commit + 1, ..self.committed.clone() };
+        let mut changelog = Changelog { outbox: &mut self.outbox, partition: self.partition, now, buffer: Vec::new() };
+        self.stages.iter_mut().try_for_each(|stage| stage.close_epoch(&mut changelog, &mut progress, announce))?;
+        changelog.put_entry(PROGRESS, None, &[], Some(&progress.encode()));
+
+        // The changelog is the first topic, and has to be the last shipment.
+        let topics = self.plan.topics.iter().zip(&mut self.outbox.topics).rev();
+        let shipments = topics.filter(|(_, records)| !records.is_empty()).map(|(topic, records)| Shipment {
+            topic: topic.name.clone(),
+            records: records.take(),
+            state_of: topic.state().map(|_| self.partition),
+        });
+        self.closed = Some(progress.clone());
+        Ok(Closed { shipments: shipments.collect(), progress })
+    }
+
+    /// Notes that the closed epoch is committed.
+    pub fn confirm(&mut self) {
+        if let Some(progress) = self.closed.take() {
+            self.committed = progress;
+            self.stages.iter_mut().for_each(|stage| stage.settle(Settle::Confirm));
+        }
+    }
+
+    /// Takes back all that is not confirmed, and empties the inboxes. The cache keeps the committed state.
+    pub fn undo(&mut self) {
+        self.closed = None;
+        self.outbox = Outbox::new(self.outbox.layout.clone());
+        for stage in &mut self.stages {
+            stage.settle(Settle::UndoEpochs);
+            stage.resume(&self.committed, &self.outbox.layout);
+        }
+    }
+
+    /// Applies dynamic parameters that [`Plan::check_dynamic`] has accepted. Call it between epochs.
+    pub fn configure(&mut self, values: &DynamicValues) {
+        self.stages.iter_mut().for_each(|stage| stage.configure(values));
+    }
+
+    /// What the store lacks of the committed state and progress. Nothing may be uncommitted, and the task must be
+    /// dropped if the update is not written.
+    pub fn checkpoint(&mut self) -> Result<Update, Fault> {
+        assert!(self.closed.is_none() && self.pending().bytes == 0, "only committed state reaches the store");
+        let mut checkpoint = Checkpoint::default();
+        self.stages.iter_mut().try_for_each(|stage| stage.checkpoint(&mut checkpoint))?;
+        checkpoint.update.put(PROGRESS, &[], Some(&self.committed.encode()));
+        Ok(checkpoint.update)
+    }
+
+    /// The memory that cached state takes, roughly.
+    pub fn memory(&mut self) -> usize {
+        self.stages.iter_mut().map(Stage::memory).sum()
+    }
+
+    /// Evicts state until about `target` bytes are left. Call it once the store has the last checkpoint.
+    pub fn shrink(&mut self, target: usize) {
+        let keep = (target as f64 / self.memory().max(1) as f64).min(1.0);
+        self.stages.iter_mut().for_each(|stage| stage.shrink(keep));
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.stages.iter_mut().for_each(Stage::stop);
+    }
+}
+
+fn check_claimed(plan: &Plan, stored: &BTreeMap<String, u64>) -> Result<(), Failure> {
+    let claimed = |name: &str| plan.nodes().flat_map(|node| node.tables()).any(|table| table.name == name);
+    let Some((name, kind)) =
+        stored.keys().filter(|name| !claimed(name)).find_map(|name| Some((name, TableKind::of(name)?)))
+    else {
+        return Ok(());
+    };
+    Err(Failure::Stop(format!(
+        "no node claims the stored {} `{}`. If you renamed the field, keep its stored name with `#[name = \"...\"]`; if you \
+         renamed the computation or the node, change that back. To drop it, keep the field for one more release and clear \
+         it from a key visitor. To start again with no state, give the pipeline a new name",
+        kind.describe(),
+        &name[2..],
+    )))
+}

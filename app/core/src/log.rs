@@ -1,0 +1,177 @@
+//! What the runtime needs from a log. Kafka and the in-memory log implement it.
+
+use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::{Failure, Position, Records};
+
+/// A cluster, as one pipeline sees it. Every call returns within seconds.
+pub trait Log: Send + Sync {
+    /// An id that changes when the cluster is recreated.
+    fn cluster_id(&self) -> Result<String, Failure>;
+
+    /// The topic, if it exists.
+    fn describe(&self, topic: &str) -> Result<Option<TopicInfo>, Failure>;
+
+    /// The number of a topic's partitions: a lighter call than [`Log::describe`].
+    fn partitions(&self, topic: &str) -> Result<u32, Failure>;
+
+    /// Creates a topic. One that exists already is no error.
+    fn create(&self, topic: &str, partitions: Option<u32>, cleanup: Cleanup) -> Result<(), Failure>;
+
+    /// Adds partitions until the topic has at least this many.
+    fn widen(&self, topic: &str, partitions: u32) -> Result<(), Failure>;
+
+    /// The first offset of each of these partitions.
+    fn starts(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure>;
+
+    /// The true end of each of these partitions, open transactions included.
+    fn ends(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure>;
+
+    /// Deletes the partition's records below an offset.
+    fn purge(&self, topic: &str, partition: u32, before: i64) -> Result<(), Failure>;
+
+    /// Writes one record to partition 0, outside any transaction.
+    fn append(&self, topic: &str, key: &[u8], value: &[u8]) -> Result<(), Failure>;
+
+    /// The last commit record of each of the first `tasks` tasks. Does not wait for open transactions.
+    fn commit_records(&self, tasks: u32) -> Result<Vec<Option<String>>, Failure>;
+
+    /// The task's commit record, once no transaction that could replace it is open.
+    fn stable_commit_record(&self, task: u32) -> Result<Option<String>, Failure>;
+
+    /// A connection for reading.
+    fn consumer(&self, limits: ReadLimits) -> Result<Arc<dyn Consumer>, Failure>;
+
+    /// A connection for committing. Any earlier writer of this name is fenced, and its open transaction ended.
+    fn writer(&self, name: &str, limits: WriteLimits) -> Result<Box<dyn Writer>, Failure>;
+
+    /// Joins the pipeline's group under this copy's stable name.
+    fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure>;
+}
+
+/// A topic as it stands.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TopicInfo {
+    /// An id that changes when the topic is recreated.
+    pub id: String,
+    /// The number of partitions.
+    pub partitions: u32,
+    /// The largest batch of records that it takes, in bytes.
+    pub max_bytes: usize,
+    /// Whether it keeps each key's last record for ever.
+    pub compacted: bool,
+    /// How long compaction keeps a tombstone, in milliseconds.
+    pub tombstones_kept: i64,
+}
+
+/// How a new topic sheds records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cleanup {
+    /// As the broker's defaults say.
+    Default,
+    /// By compaction.
+    Compact,
+    /// Only when the pipeline purges what it has read.
+    Purge,
+}
+
+/// Opens partitions for reading.
+pub trait Consumer: Send + Sync {
+    /// Reads committed records from an offset, or from the oldest. The calling thread is unparked when records arrive.
+    /// A consumer has at most one reader of a partition at a time.
+    fn open(self: Arc<Self>, topic: &str, partition: u32, from: Option<i64>) -> Result<Box<dyn Reader>, Failure>;
+}
+
+/// Reads one partition.
+pub trait Reader: Send {
+    /// Appends up to `most` records that have arrived. Never waits.
+    fn fetch(&mut self, into: &mut Records<Position>, most: usize) -> Result<Fetched, Failure>;
+
+    /// The partition's end when the reader last heard, if it has.
+    fn known_end(&self) -> Option<i64>;
+}
+
+/// What a fetch found besides records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fetched {
+    /// Nothing: more may be on its way.
+    More,
+    /// Nothing committed is left to read. The offset lies past any trailing markers and aborted records.
+    CaughtUp(i64),
+    /// As `CaughtUp`, and nothing will ever follow: the partition stands for a file.
+    Ended(i64),
+    /// The partition does not have the offset that comes next.
+    OutOfRange,
+}
+
+/// How a consumer fetches.
+#[derive(Debug, Clone, Copy)]
+pub struct ReadLimits {
+    /// The memory for what is fetched ahead, for each partition.
+    pub prefetch: usize,
+    /// How long a request waits for records. Other partitions' requests, and news of the end, wait with it.
+    pub patience: Duration,
+}
+
+/// The bounds on a writer's buffers.
+#[derive(Debug, Clone, Copy)]
+pub struct WriteLimits {
+    /// The memory for records that are on their way.
+    pub queue: usize,
+    /// The largest batch that every topic takes.
+    pub batch: usize,
+    /// The largest record that any topic takes.
+    pub record: usize,
+}
+
+/// Commits transactions, one at a time.
+pub trait Writer: Send {
+    /// Commits all of it or nothing. Returns, for each shipment, an offset at or below the end of its records.
+    fn commit(&mut self, transaction: &Transaction) -> Result<Vec<Option<i64>>, Failure>;
+
+    /// Whether the writer has to be replaced before anything else is done, because it cannot vouch for its last
+    /// transaction: the outcome is unknown, or a request for it may still be on its way.
+    fn is_spent(&self) -> bool;
+}
+
+/// An epoch's writes.
+pub struct Transaction {
+    /// The generation in which the work was done. A later one rejects the transaction.
+    pub generation: Generation,
+    /// The records, outputs first.
+    pub shipments: Vec<Shipment>,
+    /// The commit record of each task that took part.
+    pub commit_records: Vec<(u32, String)>,
+    /// The next offset of each input partition, for lag tools.
+    pub offsets: Vec<(Arc<str>, u32, i64)>,
+}
+
+/// One task's records for one topic.
+pub struct Shipment {
+    /// The topic.
+    pub topic: Arc<str>,
+    /// The records, each with its partition.
+    pub records: Records<u32>,
+    /// The task, if these records are its state. They all go to the partition of its number.
+    pub state_of: Option<u32>,
+}
+
+/// Proof of membership in one generation of the group. Only the log that made it can read it.
+pub type Generation = Arc<dyn Any + Send + Sync>;
+
+/// A copy's place in the group. Dropping it leaves the group.
+pub trait Membership: Send {
+    /// Waits for the next change. The group waits for revoked tasks until the next call.
+    fn poll(&mut self, timeout: Duration) -> Result<Option<Change>, Failure>;
+}
+
+/// What a rebalance did.
+pub enum Change {
+    /// These tasks must be given up.
+    Revoked(Vec<u32>),
+    /// A generation began, and adds these tasks.
+    Assigned(Vec<u32>, Generation),
+}

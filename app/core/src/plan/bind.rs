@@ -1,0 +1,351 @@
+//! Binds each node of the spec to its function, and refuses what the two disagree on.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use potok_config::{ComputationSpec, Located, Mode, NodeSpec, Place, Settings, Spec, SpecError, suggest};
+
+use crate::engine::MessageType;
+use crate::{FieldKind, PortKind, Provision, Registration, ServiceRegistration, Shared};
+
+/// A function's inputs, timers and visitor each take a bit of a word, which has two other uses.
+const MOST_PORTS: usize = 30;
+
+/// A stream that a node reads or writes.
+#[derive(Clone)]
+pub(super) struct Link {
+    pub(super) stream: Located<String>,
+    /// The port that reads it, or the field that writes it.
+    pub(super) index: usize,
+    pub(super) message: MessageType,
+}
+
+/// A node whose function is found and whose names are checked.
+pub(super) struct Bound<'a> {
+    pub(super) id: String,
+    pub(super) name: &'a Located<String>,
+    pub(super) computation: &'a Located<String>,
+    pub(super) within: &'a ComputationSpec,
+    pub(super) spec: &'a NodeSpec,
+    pub(super) function: &'static Registration,
+    pub(super) ports: Vec<(&'static str, PortKind)>,
+    pub(super) fields: Vec<(&'static str, FieldKind)>,
+    pub(super) reads: Vec<Link>,
+    pub(super) writes: Vec<Link>,
+}
+
+impl<'a> Bound<'a> {
+    pub(super) fn new(
+        spec: &Spec,
+        (computation, within): (&'a Located<String>, &'a ComputationSpec),
+        (name, node): (&'a Located<String>, &'a NodeSpec),
+    ) -> Result<Self, SpecError> {
+        let function = find(spec, &node.function)?;
+        let id = if name.value == computation.value { name.value.clone() } else { format!("{computation}.{name}") };
+        let (ports, fields) = (function.ports(), function.fields());
+        let mut bound = Self {
+            id,
+            name,
+            computation,
+            within,
+            spec: node,
+            function,
+            ports,
+            fields,
+            reads: Vec::new(),
+            writes: Vec::new(),
+        };
+        bound.check_function(spec)?;
+        bound.check_names(spec)?;
+        bound.check_parameters(spec)?;
+        bound.reads = bound.inputs(spec)?;
+        bound.writes = bound.outputs();
+        bound.check_mode(spec)?;
+        Ok(bound)
+    }
+
+    pub(super) fn field_names(&self, wanted: impl Fn(&FieldKind) -> bool) -> Vec<&'static str> {
+        self.fields.iter().filter(|(_, kind)| wanted(kind)).map(|(name, _)| *name).collect()
+    }
+
+    pub(super) fn port_names(&self, wanted: impl Fn(&PortKind) -> bool) -> Vec<&'static str> {
+        self.ports.iter().filter(|(_, kind)| wanted(kind)).map(|(name, _)| *name).collect()
+    }
+
+    fn refuse(&self, spec: &Spec, message: impl std::fmt::Display, mend: impl Into<String>) -> SpecError {
+        spec.error(self.spec.function.place, format!("function `{}` {message}", self.function.name), mend)
+    }
+
+    /// What the compiler cannot check of the function itself.
+    fn check_function(&self, spec: &Spec) -> Result<(), SpecError> {
+        let fields = self.field_names(|kind| matches!(kind, FieldKind::Timer));
+        let ports = self.port_names(|kind| matches!(kind, PortKind::Timer));
+        if let Some(timer) = fields.iter().find(|name| !ports.contains(name)) {
+            let mend = "add a variant of that name, which holds `Fired`, to its `#[derive(Input)]` enum";
+            return Err(self.refuse(spec, format_args!("has the timer `{timer}`, and no input for it"), mend));
+        }
+        if let Some(port) = ports.iter().find(|name| !fields.contains(name)) {
+            return Err(self.refuse(
+                spec,
+                format_args!("has no timer for its input `{port}`"),
+                format!("add the field `{port}: Timer`"),
+            ));
+        }
+        if self.ports.len() > MOST_PORTS {
+            return Err(self.refuse(
+                spec,
+                format_args!("has more than {MOST_PORTS} inputs and timers"),
+                "split it into several nodes",
+            ));
+        }
+        match (self.port_names(|kind| matches!(kind, PortKind::Visit)).len(), &self.spec.visit_every) {
+            (0, None) | (1, Some(_)) => Ok(()),
+            (0, Some(period)) => Err(spec.error(
+                period.place,
+                format!("function `{}` takes no visits", self.function.name),
+                "remove `visit_every`, or add a variant that holds `Visit` to the function's input",
+            )),
+            (1, None) => Err(self.refuse(spec, "takes visits, and the spec gives no period", "add `visit_every: 1h`")),
+            _ => Err(self.refuse(spec, "has several inputs that hold `Visit`", "keep one")),
+        }
+    }
+
+    fn known<'n>(
+        &self,
+        spec: &Spec,
+        what: &str,
+        known: &[&str],
+        mut used: impl Iterator<Item = &'n Located<String>>,
+    ) -> Result<(), SpecError> {
+        match used.find(|name| !known.contains(&name.as_str())) {
+            None => Ok(()),
+            Some(name) => Err(spec.error(
+                name.place,
+                format!("function `{}` has no {what} `{name}`", self.function.name),
+                suggest(name, known.iter().copied()),
+            )),
+        }
+    }
+
+    fn check_names(&self, spec: &Spec) -> Result<(), SpecError> {
+        let node = self.spec;
+        let streams = self.port_names(|kind| matches!(kind, PortKind::Stream(_)));
+        self.known(
+            spec,
+            "input",
+            &streams,
+            node.inputs.keys().chain(node.timers.values().flat_map(|timer| timer.watch.keys())),
+        )?;
+        self.known(
+            spec,
+            "output",
+            &self.field_names(|kind| matches!(kind, FieldKind::Output(_))),
+            node.outputs.keys(),
+        )?;
+        self.known(spec, "timer", &self.field_names(|kind| matches!(kind, FieldKind::Timer)), node.timers.keys())?;
+        self.known(spec, "state", &self.field_names(is_state), node.state.keys())?;
+        self.known(
+            spec,
+            "service",
+            &self.field_names(|kind| matches!(kind, FieldKind::Service(..))),
+            node.services.keys(),
+        )?;
+        let lookups = self.field_names(|kind| matches!(kind, FieldKind::Lookup(_)));
+        self.known(spec, "lookup", &lookups, node.lookups.keys())?;
+        if let Some(lookup) = lookups.iter().find(|name| node.lookups.get(name).is_none()) {
+            let mend = format!("add `lookups: {{ {lookup}: {{ stream: STREAM }} }}`");
+            return Err(self.refuse(
+                spec,
+                format_args!("has the lookup `{lookup}`, and the spec does not say what it reads"),
+                mend,
+            ));
+        }
+        let parents = node
+            .outputs
+            .values()
+            .map(|output| &output.depends_on)
+            .chain(node.timers.values().map(|timer| &timer.depends_on));
+        self.known(spec, "input or timer", &self.port_names(|_| true), parents.flatten().flatten())
+    }
+
+    fn check_parameters(&self, spec: &Spec) -> Result<(), SpecError> {
+        for (section, settings) in [("params", &self.spec.params), ("dynamic", &self.spec.dynamic)] {
+            check_settings(self.function, section == "dynamic", settings).map_err(|(place, cause)| {
+                let place = if place == Place::default() { self.spec.function.place } else { place };
+                spec.error(
+                    place,
+                    format!("`{section}` of `{}`: {cause}", self.id),
+                    format!("make `{section}` fit the function's type"),
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The name in the spec of a field's service.
+    pub(super) fn service(&self, field: &str) -> Located<String> {
+        self.spec
+            .services
+            .get(field)
+            .cloned()
+            .unwrap_or_else(|| Located::new(field.to_owned(), self.spec.function.place))
+    }
+
+    pub(super) fn check_services(&self, spec: &Spec, given: &BTreeMap<String, Shared>) -> Result<(), SpecError> {
+        for (field, kind) in &self.fields {
+            let FieldKind::Service(wanted, wanted_name) = kind else { continue };
+            let name = self.service(field);
+            if given.contains_key(&name.value) {
+                continue;
+            }
+            let Some(service) = spec.services.get(&name) else {
+                let mend = format!("add `{name}: {{ type: ... }}` to the pipeline's `services`");
+                return Err(spec.error(
+                    name.place,
+                    format!("`{}` needs the service `{name}`, which is not declared", self.id),
+                    mend,
+                ));
+            };
+            let (provided, provided_name) = (provider(spec, &service.provider)?.provides)();
+            if provided != *wanted {
+                let message =
+                    format!("service `{name}` is a `{provided_name}`, and `{}` needs a `{wanted_name}`", self.id);
+                return Err(spec.error(service.provider.place, message, "choose a `type` that provides it"));
+            }
+        }
+        Ok(())
+    }
+
+    fn inputs(&self, spec: &Spec) -> Result<Vec<Link>, SpecError> {
+        let streams = self.ports.iter().enumerate().filter_map(|(index, (name, kind))| match kind {
+            PortKind::Stream(message) => Some((index, *name, *message)),
+            _ => None,
+        });
+        let streams: Vec<_> = streams.collect();
+        let mend = match &streams[..] {
+            [] => return Err(self.refuse(spec, "reads nothing", "add a variant that holds a message to its input")),
+            [_] => "add `input: STREAM`".to_owned(),
+            several => {
+                let names: Vec<_> = several.iter().map(|(_, name, _)| format!("{name}: STREAM")).collect();
+                format!("write `inputs: {{ {} }}`", names.join(", "))
+            }
+        };
+        let link = |&(index, name, message): &(usize, &str, MessageType)| {
+            let only = self.spec.input.as_ref().filter(|_| streams.len() == 1);
+            match self.spec.inputs.get(name).or(only) {
+                Some(stream) => Ok(Link { stream: stream.clone(), index, message }),
+                None if streams.len() == 1 => {
+                    Err(spec.error(self.name.place, format!("`{}` reads nothing", self.id), &*mend))
+                }
+                None => Err(spec.error(
+                    self.name.place,
+                    format!("`{}` reads nothing as its input `{name}`", self.id),
+                    &*mend,
+                )),
+            }
+        };
+        streams.iter().map(link).collect()
+    }
+
+    fn outputs(&self) -> Vec<Link> {
+        let link = |(index, (name, kind)): (usize, &(&str, FieldKind))| {
+            let FieldKind::Output(message) = *kind else { return None };
+            let stream = match self.spec.outputs.get(name) {
+                Some(output) => output.stream.clone()?,
+                None => Located::new((*name).to_owned(), self.spec.function.place),
+            };
+            Some(Link { stream, index, message })
+        };
+        self.fields.iter().enumerate().filter_map(link).collect()
+    }
+
+    fn check_mode(&self, spec: &Spec) -> Result<(), SpecError> {
+        let mode = self.within.mode.value;
+        let is_source = matches!(mode, Mode::Source | Mode::OrderedSource);
+        let wakes = self.port_names(|kind| !matches!(kind, PortKind::Stream(_)));
+        let lacks = if mode == Mode::Source && !self.field_names(is_state).is_empty() {
+            Some("state")
+        } else if is_source && !wakes.is_empty() {
+            Some("timers or visits")
+        } else if is_source && self.function.per_key {
+            Some("grouping by key")
+        } else {
+            (self.function.sync && matches!(mode, Mode::Source | Mode::Swift)).then_some("sync hook")
+        };
+        if let Some(lacks) = lacks {
+            let message = format!("mode `{mode}` has no {lacks}, which function `{}` needs", self.function.name);
+            return Err(spec.error(self.within.mode.place, message, "use `mode: transform`"));
+        }
+        let mut parents = self.spec.outputs.values().filter_map(|output| output.depends_on.as_ref()).flatten();
+        match parents.find(|parent| mode == Mode::Swift && wakes.contains(&parent.as_str())) {
+            None => Ok(()),
+            Some(timer) => Err(spec.error(
+                timer.place,
+                format!("in `swift`, an output cannot depend on the timer or visit `{timer}`"),
+                "remove it from `depends_on`, or use `mode: transform`",
+            )),
+        }
+    }
+}
+
+fn is_state(kind: &FieldKind) -> bool {
+    matches!(kind, FieldKind::Value(_) | FieldKind::Map | FieldKind::List)
+}
+
+/// Checks static or dynamic parameters against the function's type for them.
+pub(super) fn check_settings(
+    function: &Registration,
+    dynamic: bool,
+    settings: &Settings,
+) -> Result<(), (Place, String)> {
+    let checks = function.fields().into_iter().filter_map(|(_, kind)| match kind {
+        FieldKind::Params(check) if !dynamic => Some(check),
+        FieldKind::Dynamic(check) if dynamic => Some(check),
+        _ => None,
+    });
+    match checks.collect::<Vec<_>>()[..] {
+        [] if !settings.is_empty() => Err((settings.place(), format!("function `{}` declares none", function.name))),
+        ref checks => checks.iter().try_for_each(|check| check(settings)).map_err(|error| (error.place, error.message)),
+    }
+}
+
+fn find(spec: &Spec, name: &Located<String>) -> Result<&'static Registration, SpecError> {
+    let mut all: Vec<_> = inventory::iter::<Registration>().collect();
+    all.sort_by_key(|function| (function.name, (function.type_name)()));
+    if let Some([a, b]) = all.array_windows().find(|[a, b]| a.name == b.name) {
+        let message = format!("`{}` and `{}` are both registered as `{}`", (a.type_name)(), (b.type_name)(), a.name);
+        return Err(spec.error(name.place, message, "rename one with `#[function(name = \"...\")]`"));
+    }
+    Registration::find(name).ok_or_else(|| {
+        let mend = if all.is_empty() {
+            "run the program that is built from your functions' crate".to_owned()
+        } else {
+            suggest(name, all.iter().map(|function| function.name))
+        };
+        spec.error(name.place, format!("this program has no function `{name}`"), mend)
+    })
+}
+
+fn provider(spec: &Spec, name: &Located<String>) -> Result<&'static ServiceRegistration, SpecError> {
+    let all = inventory::iter::<ServiceRegistration>;
+    match all().filter(|provider| provider.name == name.value).collect::<Vec<_>>()[..] {
+        [provider] => Ok(provider),
+        [] => {
+            let mend = suggest(name, all().map(|provider| provider.name));
+            Err(spec.error(name.place, format!("this program has no service of type `{name}`"), mend))
+        }
+        _ => Err(spec.error(name.place, format!("several services are registered as `{name}`"), "rename one")),
+    }
+}
+
+/// Checks each service's settings, and builds none.
+pub(super) fn services(spec: &Spec) -> Result<BTreeMap<String, Arc<dyn Provision>>, SpecError> {
+    let configure = |(name, service): (&Located<String>, &potok_config::ServiceSpec)| {
+        let provision = (provider(spec, &service.provider)?.configure)(&service.settings).map_err(|error| {
+            let place = if error.place == Place::default() { name.place } else { error.place };
+            spec.error(place, format!("service `{name}`: {}", error.message), "make its settings fit its type")
+        })?;
+        Ok((name.value.clone(), provision))
+    };
+    spec.services.iter().map(configure).collect()
+}

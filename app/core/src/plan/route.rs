@@ -1,0 +1,81 @@
+//! How each stream reaches each computation, and so which computations run as one stage.
+
+use std::collections::BTreeMap;
+
+use potok_config::{FieldPath, Mode, Spec};
+
+use super::bind::{Bound, Link};
+use super::wiring::{Graph, topological};
+
+/// The way from a stream to a computation that does not write it.
+#[derive(Clone, PartialEq)]
+pub(super) enum Route {
+    /// The topic's partitions are the computation's.
+    Direct,
+    /// The topic is read by a stage of its own, which repartitions it by this field.
+    Rekeyed(FieldPath),
+    /// The writer puts it in a repartition topic, by this field or by the key that it has.
+    Packed(Option<FieldPath>),
+    /// The writer is in the same stage.
+    Fused,
+}
+
+/// One stream that one computation reads from outside.
+pub(super) struct Feed<'g, 'a> {
+    pub(super) reader: &'g Bound<'a>,
+    pub(super) link: &'g Link,
+    pub(super) writer: Option<&'g Bound<'a>>,
+    pub(super) route: Route,
+}
+
+/// The feeds, and the computations of each stage, upstream first.
+pub(super) fn routes<'g, 'a>(spec: &Spec, graph: &'g Graph<'a>) -> (Vec<Feed<'g, 'a>>, Vec<Vec<&'a str>>) {
+    let mut feeds: Vec<Feed<'_, '_>> = Vec::new();
+    for (reader, link) in graph.nodes.iter().flat_map(|node| node.reads.iter().map(move |link| (node, link))) {
+        let stream = link.stream.as_str();
+        let repeats = |feed: &Feed<'_, '_>| {
+            feed.link.stream.value == stream && feed.reader.computation.value == reader.computation.value
+        };
+        if graph.is_inside(stream, reader.computation) || feeds.iter().any(repeats) {
+            continue;
+        }
+        let wanted = reader.within.key.as_ref().map(|key| key.value.clone());
+        let given = spec.streams.get(stream).and_then(|stream| Some(stream.key.as_ref()?.value.clone()));
+        let route = match graph.topic(stream) {
+            Some(_) => wanted.filter(|wanted| Some(wanted) != given.as_ref()).map_or(Route::Direct, Route::Rekeyed),
+            None => Route::Packed(wanted.or(given)),
+        };
+        feeds.push(Feed { reader, link, writer: graph.writer(stream).map(|(writer, _)| writer), route });
+    }
+
+    let mut computations: Vec<_> = graph.nodes.iter().map(|node| node.computation.as_str()).collect();
+    computations.dedup();
+    let mut group: BTreeMap<_, _> = computations.iter().copied().zip(0..).collect();
+    let fusible = |feed: &Feed<'_, '_>| {
+        feed.route == Route::Packed(None)
+            && feed.writer.is_some_and(|writer| matches!(writer.within.mode.value, Mode::Swift | Mode::Source))
+    };
+    let ends = |feed: &Feed<'_, '_>, group: &BTreeMap<&str, usize>| {
+        Some((group[feed.writer?.computation.as_str()], group[feed.reader.computation.as_str()]))
+    };
+    let order = |group: &BTreeMap<&str, usize>| {
+        let links = feeds.iter().filter_map(|feed| ends(feed, group).filter(|(from, to)| from != to || !fusible(feed)));
+        topological(group.values().copied(), &links.collect::<Vec<_>>())
+    };
+    // Fusing must not make a stage read a topic that depends on what it writes: nothing could tell when it is finished.
+    for feed in feeds.iter().filter(|feed| fusible(feed)) {
+        let Some((from, to)) = ends(feed, &group) else { continue };
+        let fused = group.iter().map(|(name, each)| (*name, if *each == to { from } else { *each })).collect();
+        if order(&fused).is_ok() {
+            group = fused;
+        }
+    }
+    let order = order(&group).expect("computations form no cycle, and fusing made none");
+    for feed in &mut feeds {
+        if ends(feed, &group).is_some_and(|(from, to)| from == to) {
+            feed.route = Route::Fused;
+        }
+    }
+    let members = |number: usize| computations.iter().copied().filter(|name| group[name] == number).collect();
+    (feeds, order.into_iter().map(members).collect())
+}

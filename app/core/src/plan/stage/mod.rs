@@ -1,0 +1,325 @@
+//! Builds the stages from the checked graph.
+
+mod fields;
+mod time;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use potok_config::{EventTime, FieldPath, Mode, Spec, SpecError};
+use potok_schemas::Codec;
+
+use super::bind::{Bound, Link};
+use super::node::{Assigner, Inlet};
+use super::route::{Feed, Route, routes};
+use super::topics::Topics;
+use super::wiring::Graph;
+use super::{InputPlan, JoinPlan, Keying, Lag, NodePlan, Role, SinkPlan, StagePlan, Timing};
+
+struct Builder<'b, 'a> {
+    spec: &'a Spec,
+    graph: &'b Graph<'a>,
+    topics: &'b mut Topics<'a>,
+    feeds: &'b [Feed<'b, 'a>],
+    /// The stage of each computation.
+    stage_of: BTreeMap<&'a str, usize>,
+    /// The repartition topic of each computation and stream that has one.
+    packed: BTreeMap<(&'b str, &'b str), usize>,
+    joins: Vec<JoinPlan>,
+}
+
+/// A stage that is being built.
+struct Draft<'b> {
+    plan: StagePlan,
+    /// The edge that each computation finds each stream on, and each edge's watermark.
+    edge_of: BTreeMap<(&'b str, &'b str), usize>,
+    watermarks: Vec<Lag>,
+}
+
+pub(super) fn build<'a>(
+    spec: &'a Spec,
+    graph: &Graph<'a>,
+    topics: &mut Topics<'a>,
+) -> Result<(Vec<StagePlan>, Vec<JoinPlan>), SpecError> {
+    let (feeds, groups) = routes(spec, graph);
+    let rekeyed = |group: &[&'a str]| {
+        let feeds = feeds.iter().filter(|feed| group.contains(&feed.reader.computation.as_str()));
+        feeds.filter(|feed| matches!(feed.route, Route::Rekeyed(_))).collect::<Vec<_>>()
+    };
+    // Each stage follows those that repartition its input topics.
+    let (mut stage_of, mut count) = (BTreeMap::new(), 0);
+    for group in &groups {
+        count += rekeyed(group).len() + 1;
+        stage_of.extend(group.iter().map(|name| (*name, count - 1)));
+    }
+    let mut packed = BTreeMap::new();
+    for feed in feeds.iter().filter(|feed| matches!(feed.route, Route::Rekeyed(_) | Route::Packed(_))) {
+        let (computation, stream) = feed.names();
+        let role = Role::Repartition { stage: stage_of[computation] };
+        packed.insert((computation, stream), topics.internal(&format!("repartition.{computation}.{stream}"), role));
+    }
+    let mut builder = Builder { spec, graph, topics, feeds: &feeds, stage_of, packed, joins: Vec::new() };
+    let mut stages = Vec::new();
+    for group in &groups {
+        let mut rekeyers = BTreeMap::new();
+        for feed in rekeyed(group) {
+            rekeyers.insert(feed.names(), stages.len());
+            stages.push(builder.rekeyer(stages.len(), feed)?);
+        }
+        stages.push(builder.stage(stages.len(), group, &rekeyers)?);
+    }
+    time::spread(spec, builder.topics, &mut stages);
+    Ok((stages, builder.joins))
+}
+
+impl<'g> Feed<'g, '_> {
+    /// The reading computation, and the stream.
+    fn names(&self) -> (&'g str, &'g str) {
+        (self.reader.computation, &self.link.stream)
+    }
+}
+
+impl Draft<'_> {
+    fn new(index: usize, computations: &[&str]) -> Self {
+        let plan = StagePlan {
+            index,
+            computations: computations.iter().map(|name| (*name).to_owned()).collect(),
+            inputs: Vec::new(),
+            nodes: Vec::new(),
+            partitions: None,
+            time_group: None,
+            edges: Vec::new(),
+            sinks: Vec::new(),
+            keying: Keying::None,
+            carries_ids: false,
+            has_upkeep: false,
+        };
+        Self { plan, edge_of: BTreeMap::new(), watermarks: Vec::new() }
+    }
+
+    fn add_edge(&mut self, link: &Link, watermark: Lag) -> usize {
+        self.plan.edges.push(link.message);
+        self.watermarks.push(watermark);
+        self.plan.edges.len() - 1
+    }
+
+    fn add_input(&mut self, link: &Link, input: InputPlan) -> usize {
+        self.plan.inputs.push(Arc::new(input));
+        self.add_edge(link, vec![(self.plan.inputs.len() - 1, 0)])
+    }
+}
+
+impl<'b, 'a> Builder<'b, 'a> {
+    /// A stage with no node, which only moves a topic's records to the partitions of another key.
+    fn rekeyer(&mut self, index: usize, feed: &Feed<'b, 'a>) -> Result<StagePlan, SpecError> {
+        let Route::Rekeyed(key) = &feed.route else { unreachable!("only such feeds have a stage of their own") };
+        let mut draft = Draft::new(index, &[feed.names().0]);
+        let edge = draft.add_input(feed.link, self.topic_input(feed)?);
+        let sink = self.pack_sink(&draft, edge, None, feed, Some(key.clone()));
+        draft.plan.sinks.push(sink);
+        Ok(draft.plan)
+    }
+
+    fn stage(
+        &mut self,
+        index: usize,
+        group: &[&'a str],
+        rekeyers: &BTreeMap<(&str, &str), usize>,
+    ) -> Result<StagePlan, SpecError> {
+        let mut draft = Draft::new(index, group);
+        for feed in self.feeds.iter().filter(|feed| group.contains(&feed.names().0)) {
+            let input = match feed.route {
+                Route::Fused => continue,
+                Route::Direct => self.topic_input(feed)?,
+                Route::Rekeyed(_) => self.pack_input(feed, Some(rekeyers[&feed.names()])),
+                Route::Packed(_) => self.pack_input(feed, self.upstream(feed)),
+            };
+            let edge = draft.add_input(feed.link, input);
+            draft.edge_of.insert(feed.names(), edge);
+        }
+        for node in self.graph.nodes.iter().filter(|node| group.contains(&node.computation.as_str())) {
+            let plan = self.node(&mut draft, node)?;
+            let stage = &mut draft.plan;
+            if node.within.mode.value == Mode::OrderedSource {
+                stage.keying = Keying::Partition;
+            } else if plan.keyed {
+                stage.keying = Keying::Key;
+            }
+            stage.has_upkeep |= plan.wakes() || plan.tables().any(|table| table.ttl.is_some());
+            stage.partitions = stage.partitions.take().or(node.within.partitions.clone());
+            stage.nodes.push(plan);
+        }
+        let mut taken = Vec::new();
+        for port in draft.plan.nodes.iter_mut().flat_map(|node| &mut node.ports).rev() {
+            if let Inlet::Stream { edge, last, .. } = &mut port.inlet {
+                *last = !taken.contains(edge);
+                taken.push(*edge);
+            }
+        }
+        Ok(draft.plan)
+    }
+
+    fn node(&mut self, draft: &mut Draft<'b>, node: &'b Bound<'a>) -> Result<NodePlan, SpecError> {
+        let edges = node
+            .reads
+            .iter()
+            .map(|read| (read.index, draft.edge_of[&(node.computation.as_str(), read.stream.as_str())]));
+        let ports = time::Ports::new(node, edges.collect(), &draft.watermarks);
+        let mut plan = NodePlan {
+            id: node.id.clone(),
+            function: node.function,
+            computation: node.computation.value.clone(),
+            name: node.name.value.clone(),
+            ports: ports.plans(),
+            fields: Vec::new(),
+            assigners: Vec::new(),
+            params: node.spec.params.clone(),
+            dynamic: node.spec.dynamic.clone(),
+            visit_every: node.spec.visit_every.as_ref().map(|period| period.millis()),
+            keyed: false,
+            watermark: ports.watermark(),
+        };
+        let mut edges = BTreeMap::new();
+        for write in &node.writes {
+            let edge = draft.add_edge(write, ports.output_watermark(write.index));
+            self.connect(draft, node, write, edge)?;
+            if let Some((event_time, _)) = self.assigned(write) {
+                let input = plan.watermark[0].0;
+                plan.assigners.push(Assigner { edge, input, event_time });
+            }
+            edges.insert(write.index, (write, edge));
+        }
+        for field in 0..node.fields.len() {
+            plan.fields.push((node.fields[field].0, self.field(node, field, &ports, edges.get(&field).copied())?));
+        }
+        plan.keyed = node.function.per_key || plan.tables().next().is_some();
+        Ok(plan)
+    }
+
+    /// Leads an edge to each of its stream's readers, and to its topic.
+    fn connect(
+        &mut self,
+        draft: &mut Draft<'b>,
+        node: &'b Bound<'a>,
+        write: &'b Link,
+        edge: usize,
+    ) -> Result<(), SpecError> {
+        let (stream, writer) = (&write.stream, Some(draft.plan.nodes.len()));
+        draft.edge_of.insert((node.computation, stream), edge);
+        for feed in self.feeds.iter().filter(|feed| feed.names().1 == stream.value) {
+            match &feed.route {
+                Route::Fused => drop(draft.edge_of.insert(feed.names(), edge)),
+                Route::Packed(key) => {
+                    let sink = self.pack_sink(draft, edge, writer, feed, key.clone());
+                    draft.plan.sinks.push(sink);
+                }
+                Route::Direct | Route::Rekeyed(_) => {}
+            }
+        }
+        if let Some((event_time, _)) = self.assigned(write) {
+            self.check_time(write, &event_time)?;
+        }
+        let Some(settings) = self.graph.topic(stream) else { return Ok(()) };
+        let topic = self.topics.of(stream)?;
+        self.topics.check(topic, stream, write.message.name, write.message.check_writing)?;
+        self.topics.plans[topic].written = true;
+        draft.plan.sinks.push(Arc::new(SinkPlan {
+            stream: stream.value.clone(),
+            edge,
+            writer,
+            topic,
+            codec: self.topics.plans[topic].codec.clone(),
+            key: settings.key.as_ref().map(|key| key.value.clone()),
+            id_header: settings.id_header.as_ref().map(|name| name.value.clone()),
+            packed: false,
+            watermark: Lag::new(),
+        }));
+        Ok(())
+    }
+
+    fn pack_sink(
+        &self,
+        draft: &Draft<'_>,
+        edge: usize,
+        writer: Option<usize>,
+        feed: &Feed<'b, 'a>,
+        key: Option<FieldPath>,
+    ) -> Arc<SinkPlan> {
+        let (stream, topic, watermark) =
+            (feed.names().1.to_owned(), self.packed[&feed.names()], draft.watermarks[edge].clone());
+        Arc::new(SinkPlan {
+            stream,
+            edge,
+            writer,
+            topic,
+            codec: Codec::internal(),
+            key,
+            id_header: None,
+            packed: true,
+            watermark,
+        })
+    }
+
+    fn upstream(&self, feed: &Feed<'b, 'a>) -> Option<usize> {
+        feed.writer.map(|writer| self.stage_of[writer.computation.as_str()])
+    }
+
+    fn input(&self, feed: &Feed<'b, 'a>, topic: usize, upstream: Option<usize>) -> InputPlan {
+        let (computation, plan) = (feed.names().0.to_owned(), &self.topics.plans[topic]);
+        InputPlan {
+            id: format!("{computation}/{}", plan.name),
+            topic,
+            topic_name: plan.name.clone(),
+            upstream,
+            timing: Timing::Packs,
+            on_lost: Default::default(),
+            disorder: 0,
+            computation,
+            codec: plan.codec.clone(),
+            event_time: EventTime::Timestamp,
+            max_ahead: self.spec.time.max_ahead.millis(),
+        }
+    }
+
+    fn pack_input(&self, feed: &Feed<'b, 'a>, upstream: Option<usize>) -> InputPlan {
+        self.input(feed, self.packed[&feed.names()], upstream)
+    }
+
+    fn topic_input(&self, feed: &Feed<'b, 'a>) -> Result<InputPlan, SpecError> {
+        let (link, topic) = (feed.link, self.topics.of(&feed.link.stream)?);
+        self.topics.check(topic, &link.stream, link.message.name, link.message.check_reading)?;
+        let settings = self.graph.topic(&link.stream).expect("the stream is a topic");
+        let event_time = settings.event_time.as_ref().map_or(EventTime::Timestamp, |time| time.value.clone());
+        self.check_time(link, &event_time)?;
+        let nodes = self.graph.nodes.iter().filter(|node| node.computation.value == feed.names().0);
+        let assigned = nodes.flat_map(|node| &node.writes).filter_map(|write| Some(self.assigned(write)?.1)).max();
+        Ok(InputPlan {
+            timing: if assigned.is_some() { Timing::Assigned } else { Timing::Records },
+            on_lost: settings.on_lost_input,
+            disorder: assigned.or(settings.disorder.as_ref().map(|disorder| disorder.millis())).unwrap_or(0),
+            event_time,
+            ..self.input(feed, topic, self.upstream(feed))
+        })
+    }
+
+    /// The event time and disorder of a source's output, if the spec gives it its own.
+    fn assigned(&self, write: &Link) -> Option<(EventTime, i64)> {
+        let stream = self.spec.streams.get(&write.stream).filter(|stream| stream.topic.is_none())?;
+        let (time, disorder) = (stream.event_time.as_ref(), stream.disorder.as_ref());
+        let event_time = time.map_or(EventTime::Timestamp, |time| time.value.clone());
+        (time.is_some() || disorder.is_some()).then(|| (event_time, disorder.map_or(0, |disorder| disorder.millis())))
+    }
+
+    fn check_time(&self, link: &Link, time: &EventTime) -> Result<(), SpecError> {
+        let EventTime::Field { field, .. } = time else { return Ok(()) };
+        (link.message.check_field)(field).map_err(|cause| {
+            let given = self.spec.streams.get(&link.stream).and_then(|stream| stream.event_time.as_ref());
+            let message = format!("stream `{}` lacks the event time `{field}`: {cause}", link.stream);
+            self.spec.error(
+                given.map_or(link.stream.place, |time| time.place),
+                message,
+                format!("add the field to `{}`, or name another", link.message.name),
+            )
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! What the engine needs from a local store: named tables of ordered bytes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::format::entry::{self, NEVER, TableKind};
+use crate::{Failure, Record, Records};
+
+/// Opens stores by name.
+pub trait Stores: Send + Sync {
+    /// Opens a store, or makes an empty one if there is none that can be read. `cache` is its share of memory.
+    fn open(&self, name: &str, cache: usize) -> Result<Arc<dyn Store>, Failure>;
+}
+
+/// One task's committed state, or a copy of a topic that functions look things up in.
+pub trait Store: Send + Sync {
+    /// Replaces `value` with the entry's, if there is one.
+    fn get(&self, table: &str, key: &[u8], value: &mut Vec<u8>) -> Result<bool, Failure>;
+
+    /// Visits entries in order, starting at `from`, for as long as `visit` returns true.
+    fn scan(&self, table: &str, from: &[u8], visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> Result<(), Failure>;
+
+    /// The table's highest key.
+    fn last_key(&self, table: &str) -> Result<Option<Vec<u8>>, Failure>;
+
+    /// The tables that have entries, and how many.
+    fn tables(&self) -> Result<BTreeMap<String, u64>, Failure>;
+
+    /// Applies all of an update or none of it. Unless it is `durable`, a crash may take it back.
+    fn write(&self, update: &Update, durable: bool) -> Result<(), Failure>;
+
+    /// Removes every table.
+    fn clear(&self) -> Result<(), Failure>;
+}
+
+/// What the records of a compacted topic are to a store.
+#[derive(Debug, Clone)]
+pub enum Content {
+    /// Changelog entries, of all tables or just one.
+    Entries(Option<String>),
+    /// Plain keys and values, which go to this table.
+    Plain(String),
+}
+
+/// Changes to a store, in the order in which they happened.
+#[derive(Debug, Default)]
+pub struct Update {
+    tables: BTreeMap<String, Records<()>>,
+}
+
+impl Update {
+    /// Sets an entry, or with `None` deletes it. A timer is also entered in the index by due time.
+    pub fn put(&mut self, table: &str, key: &[u8], value: Option<&[u8]>) {
+        self.table(table).push((), Record { key: Some(key), value, ..Record::default() });
+        if TableKind::of(table) == Some(TableKind::Timer) {
+            let (index, key) = (entry::due_index(table), entry::due_index_key(key));
+            self.table(&index).push((), Record { key: Some(&key), value: value.map(|_| &[][..]), ..Record::default() });
+        }
+    }
+
+    /// Makes the change that a record stands for.
+    pub fn apply(&mut self, content: &Content, record: Record<'_>) -> Result<(), String> {
+        match content {
+            Content::Entries(only) => {
+                let (table, key) = entry::split_table(record.key.unwrap_or_default())?;
+                if only.as_ref().is_none_or(|only| only == table) {
+                    self.put(table, key, record.value);
+                }
+            }
+            Content::Plain(table) => {
+                // A record without a key cannot be looked up.
+                let Some(plain) = record.key else { return Ok(()) };
+                let expires =
+                    record.headers.get(entry::EXPIRY_HEADER).and_then(|text| str::from_utf8(text).ok()?.parse().ok());
+                let (mut key, mut value) = (Vec::new(), Vec::new());
+                entry::put_key(&mut key, plain);
+                entry::put_header(&mut value, expires.unwrap_or(NEVER));
+                value.extend_from_slice(record.value.unwrap_or_default());
+                self.put(table, &key, record.value.map(|_| &value[..]));
+            }
+        }
+        Ok(())
+    }
+
+    fn table(&mut self, name: &str) -> &mut Records<()> {
+        if !self.tables.contains_key(name) {
+            self.tables.insert(name.to_owned(), Records::default());
+        }
+        self.tables.get_mut(name).expect("the table was just added")
+    }
+
+    /// The memory that the changes take.
+    pub fn size(&self) -> usize {
+        self.tables.values().map(Records::size).sum()
+    }
+
+    /// Each table with the last change to each of its keys, in the order of the keys.
+    pub fn sorted(&self) -> impl Iterator<Item = (&str, impl ExactSizeIterator<Item = (&[u8], Option<&[u8]>)>)> {
+        self.tables.iter().map(|(name, changes)| {
+            let key = |index: usize| changes.get(index).key.unwrap_or_default();
+            // Comparing a key's first bytes in place spares most comparisons a cache miss.
+            let head = |key: &[u8]| {
+                let mut head = [0; 16];
+                let length = key.len().min(16);
+                head[..length].copy_from_slice(&key[..length]);
+                [&head[..8], &head[8..]].map(|half| u64::from_be_bytes(half.try_into().expect("eight bytes")))
+            };
+            let mut order: Vec<_> = (0..changes.len()).map(|index| (head(key(index)), index)).collect();
+            order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| key(a.1).cmp(key(b.1)).then(b.1.cmp(&a.1))));
+            order.dedup_by(|a, b| a.0 == b.0 && key(a.1) == key(b.1));
+            (name.as_str(), order.into_iter().map(move |(_, index)| (key(index), changes.get(index).value)))
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! The program's parts, and which of them the user has replaced.
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use potok_config::{Format, Spec, StreamSpec};
+use potok_core::Shared;
+use potok_core::log::Log;
+use potok_core::plan::{Plan, TASKS};
+use potok_core::store::Stores;
+use potok_kafka::KafkaLog;
+use potok_registry::HttpRegistry;
+use potok_schemas::{Codec, MemoryRegistry, Registry};
+
+use crate::cli::{self, Exit};
+
+/// The command line, with parts of your own. [`main`](crate::main) is `App::new().main()`.
+#[derive(Default)]
+#[must_use]
+pub struct App {
+    pub(crate) services: BTreeMap<String, Shared>,
+    pub(crate) stores: Option<Arc<dyn Stores>>,
+    log: Option<Arc<dyn Log>>,
+    registry: Option<Arc<dyn Registry>>,
+}
+
+/// What a plan is made for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Kafka,
+    Files,
+    /// No record is read or written.
+    Checking,
+}
+
+impl App {
+    /// The default parts: Kafka, redb, the registry in the spec, and the services that the spec declares.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses this service in place of the spec's of that name.
+    pub fn service<S: ?Sized + Send + Sync + 'static>(mut self, name: &str, service: Arc<S>) -> Self {
+        self.services.insert(name.to_owned(), Shared::new(service));
+        self
+    }
+
+    /// Uses this log in place of Kafka.
+    pub fn log(self, log: Arc<dyn Log>) -> Self {
+        Self { log: Some(log), ..self }
+    }
+
+    /// Uses these stores in place of redb files.
+    pub fn stores(self, stores: Arc<dyn Stores>) -> Self {
+        Self { stores: Some(stores), ..self }
+    }
+
+    /// Uses this schema registry in place of the spec's.
+    pub fn registry(self, registry: Arc<dyn Registry>) -> Self {
+        Self { registry: Some(registry), ..self }
+    }
+
+    /// Runs the command that the program's arguments name.
+    pub fn main(self) -> ExitCode {
+        cli::main(&self)
+    }
+
+    pub(crate) fn plan(&self, spec: Spec, purpose: Purpose) -> Result<Arc<Plan>, Exit> {
+        potok_kafka::check_properties(&spec)?;
+        let avro = spec
+            .streams
+            .values()
+            .find_map(|stream| stream.format.as_ref().filter(|format| format.value == Format::Avro));
+        let registry: Arc<dyn Registry> = match (&self.registry, &spec.registry, avro) {
+            (Some(registry), ..) => registry.clone(),
+            (_, Some(registry), Some(_)) if purpose == Purpose::Kafka => {
+                Arc::new(HttpRegistry::new(registry).map_err(Exit::Usage)?)
+            }
+            (_, None, Some(avro)) if purpose == Purpose::Kafka => {
+                return Err(spec
+                    .error(avro.place, "Avro needs a schema registry", "set `registry: { url: ... }` or POTOK_REGISTRY")
+                    .into());
+            }
+            _ => Arc::new(MemoryRegistry::default()),
+        };
+        let codec = |stream: &StreamSpec| match stream.format.as_deref() {
+            // A file has no writer's schema.
+            Some(Format::Avro) if purpose == Purpose::Files && stream.schema.is_none() => Ok(Codec::json()),
+            _ => Codec::of(stream, &registry),
+        };
+        Ok(Arc::new(Plan::new(spec, &codec, &self.services)?))
+    }
+
+    pub(crate) fn connect(&self, plan: &Plan) -> Result<Arc<dyn Log>, Exit> {
+        match &self.log {
+            Some(log) => Ok(log.clone()),
+            None => Ok(Arc::new(
+                KafkaLog::new(&plan.spec, plan.topics[TASKS].name.clone())
+                    .map_err(|refused| Exit::Usage(refused.to_string()))?,
+            )),
+        }
+    }
+}

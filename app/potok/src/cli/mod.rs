@@ -1,0 +1,105 @@
+//! The command line.
+
+mod arguments;
+mod control;
+mod run;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+use potok_config::SpecError;
+use potok_core::Failure;
+use potok_runtime::{RunError, RunState};
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::LevelFilter;
+
+pub(crate) use arguments::FileInput;
+pub(crate) use run::stop_on_signal;
+
+use crate::App;
+use crate::app::Purpose;
+use arguments::{Arguments, Command};
+
+/// Why a command did not finish.
+pub(crate) enum Exit {
+    /// The command line or the spec is wrong.
+    Usage(String),
+    Failed(String),
+    /// Whoever read the output has gone.
+    Unheard,
+}
+
+impl From<SpecError> for Exit {
+    fn from(error: SpecError) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
+impl From<RunError> for Exit {
+    fn from(error: RunError) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl From<Failure> for Exit {
+    fn from(error: Failure) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+impl Exit {
+    /// An error in writing to standard output.
+    pub(crate) fn printing(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Self::Unheard
+        } else {
+            Self::Failed(format!("cannot write the output: {error}"))
+        }
+    }
+}
+
+fn print(line: impl std::fmt::Display) -> Result<(), Exit> {
+    writeln!(io::stdout(), "{line}").map_err(Exit::printing)
+}
+
+pub(crate) fn main(app: &App) -> ExitCode {
+    let command = Arguments::parse().command;
+    let on_kafka = matches!(&command, Command::Run(run) if run.input.is_empty());
+    let level = if on_kafka { LevelFilter::INFO } else { LevelFilter::WARN };
+    let filter = EnvFilter::builder().with_default_directive(level.into()).with_env_var("POTOK_LOG").from_env_lossy();
+    // A program that has set up its own logging keeps it.
+    drop(
+        tracing_subscriber::fmt()
+            .with_env_filter(filter)
+            .with_target(false)
+            .with_ansi(io::stderr().is_terminal())
+            .with_writer(io::stderr)
+            .try_init(),
+    );
+
+    let (status, message) = match execute(app, command) {
+        Ok(()) | Err(Exit::Unheard) => return ExitCode::SUCCESS,
+        Err(Exit::Usage(message)) => (2, message),
+        Err(Exit::Failed(message)) => (1, message),
+    };
+    drop(writeln!(io::stderr(), "error: {message}"));
+    ExitCode::from(status)
+}
+
+fn execute(app: &App, command: Command) -> Result<(), Exit> {
+    match command {
+        Command::Run(run) if run.input.is_empty() => run::on_kafka(app, &run),
+        Command::Run(run) => crate::local::run(app, run.pipeline.load()?, &run.input),
+        Command::Validate(pipeline) => {
+            let plan = app.plan(pipeline.load()?, Purpose::Checking)?;
+            let topics: Vec<_> = plan.topics.iter().map(|topic| &*topic.name).collect();
+            print(format_args!("{} is valid. Its topics: {}", plan.spec.name, topics.join(", ")))
+        }
+        Command::Params(command) => control::params(app, command),
+        Command::Start(pipeline) | Command::Resume(pipeline) => control::order(app, &pipeline, RunState::Running, None),
+        Command::Pause(pipeline) => control::order(app, &pipeline, RunState::Paused, None),
+        Command::Drain { pipeline, timeout } => control::order(app, &pipeline, RunState::Draining, Some(timeout)),
+        Command::Stop(pipeline) => control::order(app, &pipeline, RunState::Stopped, None),
+    }
+}

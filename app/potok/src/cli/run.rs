@@ -1,0 +1,56 @@
+//! `run`, on Kafka.
+
+use std::sync::Arc;
+use std::thread;
+
+use potok_redb::RedbStores;
+use potok_runtime::{Ending, Runtime, Services, Signals};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::Exit;
+use super::arguments::Run;
+use crate::App;
+use crate::app::Purpose;
+use crate::state_dir::StateDir;
+
+pub(super) fn on_kafka(app: &App, run: &Run) -> Result<(), Exit> {
+    let signals = stop_on_signal()?;
+    let plan = app.plan(run.pipeline.load()?, Purpose::Kafka)?;
+    let directory = StateDir::claim(&plan.spec)?;
+    signals.end_input();
+    let runtime = Runtime {
+        log: app.connect(&plan)?,
+        stores: app.stores.clone().unwrap_or_else(|| Arc::new(RedbStores::new(&directory.path))),
+        services: Arc::new(Services::new(&plan, app.services.clone())),
+        instance: directory.instance.clone(),
+        ending: if run.until_end { Ending::AtEnd { fire_timers: run.fire_timers } } else { Ending::Never },
+        plan,
+        signals,
+    };
+    Ok(runtime.run()?)
+}
+
+/// Makes SIGTERM and SIGINT stop a run. A second signal ends the process at once, which loses nothing but time.
+pub(crate) fn stop_on_signal() -> Result<Arc<Signals>, Exit> {
+    let signals = Arc::<Signals>::default();
+    let listen = |signals: Arc<Signals>| -> std::io::Result<()> {
+        let tokio = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+        let (mut terminate, mut interrupt) = {
+            let _inside = tokio.enter();
+            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?)
+        };
+        let wait = async move {
+            loop {
+                tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+                if signals.is_stopped() {
+                    std::process::exit(1);
+                }
+                tracing::info!("stopping");
+                signals.stop();
+            }
+        };
+        thread::Builder::new().name("signals".to_owned()).spawn(move || tokio.block_on(wait)).map(drop)
+    };
+    listen(signals.clone()).map_err(|error| Exit::Failed(format!("cannot listen for signals: {error}")))?;
+    Ok(signals)
+}

@@ -1,0 +1,5 @@
+//! The `potok` program.
+
+fn main() -> std::process::ExitCode {
+    potok::main()
+}

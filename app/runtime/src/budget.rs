@@ -1,0 +1,62 @@
+//! How the process's memory is divided.
+
+use std::time::Duration;
+
+use potok_core::log::{ReadLimits, WriteLimits};
+use potok_core::plan::{Layout, Plan};
+
+/// The program's code, its threads' stacks and the clients' own structures.
+const FIXED: usize = 24 << 20;
+
+/// Shares of the rest, in hundredths. What they leave is for checkpoints and restores on their way to the store.
+const STATE: usize = 36;
+const STORE: usize = 8;
+const EPOCHS: usize = 20;
+const FETCHES: usize = 12;
+const SENDS: usize = 4;
+const RESTORES: usize = 12;
+
+/// The most tasks that read their changelogs at one time.
+pub(crate) const RESTORERS: usize = 4;
+
+/// Each consumer of memory's share, in bytes.
+pub(crate) struct Budget {
+    /// Decoded state, for all of the process's tasks together.
+    pub(crate) state: usize,
+    /// One store's page cache.
+    pub(crate) store: usize,
+    /// One epoch of one worker, which has two: one open and one committing.
+    pub(crate) epoch: usize,
+    /// What one restore collects before it writes.
+    pub(crate) restore: usize,
+    pub(crate) inputs: ReadLimits,
+    pub(crate) changelogs: ReadLimits,
+    pub(crate) writer: WriteLimits,
+}
+
+impl Budget {
+    pub(crate) fn new(plan: &Plan, layout: &Layout, workers: usize) -> Self {
+        let share = |hundredths: usize, parts: usize| {
+            (plan.spec.memory as usize).saturating_sub(FIXED) / 100 * hundredths / parts.max(1)
+        };
+        let inputs = plan.inputs().map(|(stage, _)| layout.widths[stage.index] as usize).sum();
+        let stores = layout.tasks() as usize * (1 + plan.joins.len());
+        let written = || {
+            plan.topics.iter().zip(&layout.topics).filter(|(plan, _)| plan.written).map(|(_, topic)| topic.max_bytes)
+        };
+        let patience = Duration::from_millis(25);
+        Self {
+            state: share(STATE, 1),
+            store: share(STORE, stores),
+            epoch: share(EPOCHS, 2 * workers),
+            restore: share(RESTORES, RESTORERS),
+            inputs: ReadLimits { prefetch: share(FETCHES, inputs), patience },
+            changelogs: ReadLimits { prefetch: share(FETCHES, RESTORERS), patience },
+            writer: WriteLimits {
+                queue: share(SENDS, workers),
+                batch: written().min().unwrap_or(0),
+                record: written().max().unwrap_or(0),
+            },
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! The control topic: versions of the dynamic parameters and of the lifecycle.
+//!
+//! Each record has a key of its own and holds a whole version. Readers apply the log in order and ignore a record
+//! whose number is taken, so appending is a compare-and-set, and the writer reads back to learn the outcome.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use potok_core::log::{Fetched, Log, ReadLimits, Reader};
+use potok_core::plan::{CONTROL, DynamicValues, Plan};
+use potok_core::{Failure, Records};
+use serde::{Deserialize, Serialize};
+
+use crate::commit_record::versioned;
+
+const VERSION: u32 = 1;
+/// The largest version, which is well below what a topic takes by default.
+const MOST_BYTES: usize = 512 << 10;
+
+/// What the whole pipeline is told to do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    /// Work.
+    #[default]
+    Running,
+    /// Keep the tasks and do nothing.
+    Paused,
+    /// Read no new input, and finish what is on its way between computations.
+    Draining,
+    /// Exit. A copy that is launched now waits.
+    Stopped,
+}
+
+/// One version of the parameters and the lifecycle.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Version {
+    /// The format's version.
+    version: u32,
+    /// The record's key.
+    id: String,
+    /// It counts from 1; 0 stands for nothing stored.
+    pub number: u64,
+    /// When it was stored, in milliseconds since 1970.
+    pub at: i64,
+    /// What made it.
+    pub reason: String,
+    /// The lifecycle.
+    pub state: RunState,
+    /// The parameters.
+    pub values: DynamicValues,
+    /// The parameters in the spec that was last deployed.
+    deployed: DynamicValues,
+}
+
+impl Version {
+    /// Takes over each value that the spec has changed since it was last deployed, and keeps what operators have set.
+    fn deploy(&mut self, plan: &Plan) {
+        let mut given = plan.dynamic_values();
+        given.retain(|_, fields| !fields.is_empty());
+        for target in given.keys().chain(self.deployed.keys()) {
+            let (new, old) = (
+                given.get(target).cloned().unwrap_or_default(),
+                self.deployed.get(target).cloned().unwrap_or_default(),
+            );
+            let fields = self.values.entry(target.clone()).or_default();
+            fields.retain(|field, _| new.contains_key(field) || !old.contains_key(field));
+            fields.extend(new.into_iter().filter(|(field, value)| old.get(field) != Some(value)));
+        }
+        self.deployed = given;
+    }
+}
+
+/// A reader and writer of a pipeline's control topic.
+pub struct Control {
+    plan: Arc<Plan>,
+    log: Arc<dyn Log>,
+    reader: Box<dyn Reader>,
+    next: i64,
+    /// Every accepted version, after version 0.
+    history: Vec<Version>,
+}
+
+impl Control {
+    /// Reads the topic to its end.
+    pub fn open(plan: Arc<Plan>, log: Arc<dyn Log>) -> Result<Self, Failure> {
+        let topic = &plan.topics[CONTROL].name;
+        if log.describe(topic)?.is_none() {
+            return Err(Failure::Stop(format!("the pipeline {} has never run on this cluster", plan.spec.name)));
+        }
+        let reader = log.consumer(ReadLimits { prefetch: 1 << 20, patience: Duration::from_secs(1) })?.open(
+            topic,
+            0,
+            Some(0),
+        )?;
+        let mut nothing = Version::default();
+        nothing.deploy(&plan);
+        let mut control = Self { plan, log, reader, next: 0, history: vec![nothing] };
+        control.catch_up()?;
+        Ok(control)
+    }
+
+    /// The version in force. Until one is stored, it has the spec's values.
+    pub fn current(&self) -> &Version {
+        self.history.last().expect("the history begins with version 0")
+    }
+
+    /// The stored versions, oldest first.
+    pub fn history(&self) -> &[Version] {
+        &self.history[1..]
+    }
+
+    /// Reads what has arrived.
+    pub(crate) fn poll(&mut self) -> Result<(), Failure> {
+        let mut records = Records::default();
+        let fetched = self.reader.fetch(&mut records, 1_000)?;
+        for (place, record) in records.iter() {
+            let version: Version = versioned("a control record", record.value.unwrap_or_default(), VERSION)?;
+            if version.number == self.current().number + 1 {
+                self.history.push(version);
+            }
+            self.next = place.offset + 1;
+        }
+        match fetched {
+            Fetched::OutOfRange => {
+                Err(Failure::Stop(format!("records of {} were deleted", self.plan.topics[CONTROL].name)))
+            }
+            Fetched::CaughtUp(end) | Fetched::Ended(end) => {
+                self.next = self.next.max(end);
+                Ok(())
+            }
+            Fetched::More => Ok(()),
+        }
+    }
+
+    fn catch_up(&mut self) -> Result<(), Failure> {
+        let (end, deadline) =
+            (self.log.ends(&self.plan.topics[CONTROL].name, 0..1)?[0], Instant::now() + Duration::from_secs(10));
+        while self.next < end {
+            if Instant::now() > deadline {
+                return Err(Failure::Retry("cannot read the control topic".to_owned()));
+            }
+            thread::park_timeout(Duration::from_millis(10));
+            self.poll()?;
+        }
+        Ok(())
+    }
+
+    /// Stores what `edit` makes of the current version, unless that changes nothing. With a `base`, the current version
+    /// has to be that one; without, the edit is repeated if another change comes first.
+    pub fn change(
+        &mut self,
+        reason: &str,
+        base: Option<u64>,
+        edit: impl Fn(&mut Version) -> Result<(), String>,
+    ) -> Result<&Version, Failure> {
+        self.store(reason, base, false, edit)
+    }
+
+    /// Stores the values that the spec has changed.
+    pub(crate) fn deploy(&mut self) -> Result<(), Failure> {
+        let (plan, first) = (self.plan.clone(), self.history().is_empty() && !self.current().values.is_empty());
+        let edit = |version: &mut Version| {
+            version.deploy(&plan);
+            plan.check_dynamic(&version.values)
+                .map_err(|cause| format!("{cause}; mend the stored value with `params set` or `params unset`"))
+        };
+        self.store("deploy", None, first, edit).map(drop)
+    }
+
+    fn store(
+        &mut self,
+        reason: &str,
+        base: Option<u64>,
+        first: bool,
+        edit: impl Fn(&mut Version) -> Result<(), String>,
+    ) -> Result<&Version, Failure> {
+        loop {
+            let (mut next, number) = (self.current().clone(), self.current().number);
+            if let Some(base) = base.filter(|base| *base != number) {
+                return Err(Failure::Stop(format!("the current version is {number}, not {base}; nothing was changed")));
+            }
+            edit(&mut next).map_err(Failure::Stop)?;
+            if next == *self.current() && !(first && number == 0) {
+                return Ok(self.current());
+            }
+            let id = format!("{:032x}", fastrand::u128(..));
+            let next = Version {
+                version: VERSION,
+                id,
+                number: number + 1,
+                at: crate::now(),
+                reason: reason.to_owned(),
+                ..next
+            };
+            let value = serde_json::to_vec(&next).expect("a version is plain data");
+            if value.len() > MOST_BYTES {
+                return Err(Failure::Stop(format!("the dynamic parameters take more than {} KiB", MOST_BYTES >> 10)));
+            }
+            self.log.append(&self.plan.topics[CONTROL].name, next.id.as_bytes(), &value)?;
+            self.catch_up()?;
+            if self.history.get(next.number as usize).is_some_and(|stored| stored.id == next.id) {
+                return Ok(&self.history[next.number as usize]);
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The process's seat in the group: it takes the tasks back from the workers at each rebalance, and deals them anew.
+//!
+//! The broker checks a commit's generation, not whose partition it is for; and librdkafka can miss that its member was
+//! thrown out. So no work crosses a rebalance: each task goes back to its last commit, and runs again only once it has
+//! seen, in the new generation, that this is still the last. Its cache stays, so that costs one request.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, mpsc};
+use std::thread::{Scope, Thread};
+use std::time::Duration;
+
+use potok_core::Failure;
+use potok_core::log::Change;
+
+use crate::backoff::persist;
+use crate::lane::Lane;
+use crate::session::Session;
+use crate::worker::{self, Order, Owned};
+
+pub(crate) fn run<'scope>(session: &'scope Arc<Session>, scope: &'scope Scope<'scope, '_>) -> Result<(), Failure> {
+    let start = |number: usize| {
+        let (orders, inbox) = mpsc::channel();
+        (orders, session.spawn(scope, &format!("worker-{number}"), move || worker::run(session, number, inbox)))
+    };
+    let workers: Vec<(mpsc::Sender<Order>, Thread)> = (0..session.workers).map(start).collect();
+    let tell = |worker: usize, order: Order| {
+        drop(workers[worker].0.send(order));
+        workers[worker].1.unpark();
+    };
+    let recall = |commit: bool, tasks: &mut BTreeMap<u32, Owned>| {
+        let (reply, replies) = mpsc::channel();
+        (0..workers.len()).for_each(|worker| tell(worker, Order::Yield { commit, reply: reply.clone() }));
+        drop(reply);
+        tasks.extend(replies.into_iter().flatten().map(|task| (task.partition(), task)));
+    };
+
+    // A task's lane outlives its ownership, so that its next restore comes after its last checkpoint.
+    let (mut lanes, mut tasks) = (BTreeMap::new(), BTreeMap::new());
+    let Some(mut membership) = persist(|| session.is_ending(), || session.runtime.log.join(&session.runtime.instance))?
+    else {
+        return Ok(());
+    };
+    while !session.is_ending() {
+        let change = membership.poll(Duration::from_millis(50)).unwrap_or_else(|failure| {
+            session.fail(failure);
+            None
+        });
+        let Some(change) = change else { continue };
+        recall(false, &mut tasks);
+        match change {
+            Change::Revoked(revoked) => revoked.iter().filter_map(|task| tasks.remove(task)).for_each(Owned::release),
+            Change::Assigned(added, generation) => {
+                for task in added.into_iter().filter(|task| *task < session.layout.tasks()) {
+                    let lane = lanes.entry(task).or_insert_with(|| Arc::new(Lane::new(format!("task-{task}"))));
+                    tasks.entry(task).or_insert_with(|| Owned::new(session.clone(), task, lane.clone()));
+                }
+                session.owned.store(tasks.len(), Ordering::Relaxed);
+                let mut hands: Vec<_> = workers.iter().map(|_| Vec::new()).collect();
+                for (turn, task) in std::mem::take(&mut tasks).into_values().enumerate() {
+                    hands[turn % workers.len()].push(task);
+                }
+                for (worker, tasks) in hands.into_iter().enumerate() {
+                    tell(worker, Order::Run { generation: generation.clone(), tasks });
+                }
+            }
+        }
+    }
+    recall(true, &mut tasks);
+    tasks.into_values().for_each(Owned::release);
+    session.end(crate::session::Outcome::Done);
+    // The others need not wait for the last checkpoints.
+    drop(membership);
+    Ok(())
+}

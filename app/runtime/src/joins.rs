@@ -1,0 +1,100 @@
+//! The local copies that lookups read. Each lives as long as a task uses it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use potok_core::Failure;
+use potok_core::log::Consumer;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::backoff::Backoff;
+use crate::replica::{Access, Feed, Replica};
+use crate::session::Session;
+
+/// A replica, and the connection that it reads through.
+pub(crate) struct Joined {
+    pub(crate) replica: Mutex<Replica>,
+    consumer: Arc<dyn Consumer>,
+}
+
+impl Joined {
+    fn access<'a>(&'a self, session: &'a Session) -> Access<'a> {
+        Access { log: &*session.runtime.log, consumer: &self.consumer, buffer: session.budget.restore }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Joins {
+    /// By join, and by partition unless it is replicated.
+    copies: Mutex<BTreeMap<(usize, Option<u32>), Weak<Joined>>>,
+    consumers: Mutex<BTreeMap<usize, Arc<dyn Consumer>>>,
+}
+
+impl Joins {
+    /// The copy that a task reads, caught up to the present. Returns `None` if it is cancelled.
+    pub(crate) fn acquire(
+        &self,
+        session: &Session,
+        join: usize,
+        task: u32,
+        cancelled: &dyn Fn() -> bool,
+    ) -> Result<Option<Arc<Joined>>, Failure> {
+        let partition = (!session.plan().joins[join].replicated).then_some(task);
+        let mut copies = self.copies.lock();
+        let joined = match copies.get(&(join, partition)).and_then(Weak::upgrade) {
+            Some(joined) => joined,
+            None => Arc::new(self.open(session, join, partition)?),
+        };
+        copies.insert((join, partition), Arc::downgrade(&joined));
+        drop(copies);
+        let restored = joined.replica.lock().catch_up(&joined.access(session), cancelled)?;
+        Ok(restored.map(|_| joined))
+    }
+
+    fn open(&self, session: &Session, index: usize, partition: Option<u32>) -> Result<Joined, Failure> {
+        let join = &session.plan().joins[index];
+        let (topic, info) = (&session.plan().topics[join.topic].name, &session.layout.topics[join.topic]);
+        let partitions = partition.map_or(0..info.partitions, |partition| partition..partition + 1);
+        let feeds = partitions.map(|partition| Feed {
+            topic: topic.clone(),
+            info: info.clone(),
+            partition,
+            content: join.content(),
+        });
+        let source = xxh3_64(format!("{topic}/{}", join.table.as_deref().unwrap_or_default()).as_bytes());
+        let name =
+            format!("lookup-{source:016x}-{}", partition.map_or("all".to_owned(), |partition| partition.to_string()));
+        let replica =
+            Replica::new(session.runtime.stores.open(&name, session.budget.store)?, &session.cluster, feeds.collect())?;
+
+        let mut limits = session.budget.changelogs;
+        limits.prefetch /= info.partitions as usize;
+        let mut consumers = self.consumers.lock();
+        let consumer = consumers.get(&index).cloned().map_or_else(|| session.runtime.log.consumer(limits), Ok)?;
+        consumers.insert(index, consumer.clone());
+        Ok(Joined { replica: Mutex::new(replica), consumer })
+    }
+
+    /// Keeps every copy up to date until the session ends.
+    pub(crate) fn follow(&self, session: &Session) -> Result<(), Failure> {
+        let mut backoff = Backoff::default();
+        while !session.is_ending() {
+            let copies: Vec<_> = self.copies.lock().values().filter_map(Weak::upgrade).collect();
+            let follow = |joined: &Arc<Joined>| {
+                joined.replica.try_lock().map_or(Ok(false), |mut replica| replica.follow(&joined.access(session)))
+            };
+            match copies.iter().try_fold(false, |busy, joined| Ok(busy | follow(joined)?)) {
+                Ok(true) => backoff.reset(),
+                Ok(false) => {}
+                Err(Failure::Retry(cause)) => backoff.fail(&cause),
+                Err(stop) => return Err(stop),
+            }
+            drop(copies);
+            thread::sleep(backoff.remaining().unwrap_or(Duration::from_millis(10)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! What functions share in one process: tokio, their services and their metrics.
+
+use std::collections::BTreeMap;
+use std::pin::Pin;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use opentelemetry::KeyValue;
+use parking_lot::Mutex;
+use potok_core::plan::Plan;
+use potok_core::{Error, Host, Measurement, Provision, Result, Shared};
+
+/// The least time between two warnings of late messages.
+const WARN_EVERY: Duration = Duration::from_secs(30);
+
+/// The engine's [`Host`].
+pub struct Services {
+    providers: BTreeMap<String, Arc<dyn Provision>>,
+    given: BTreeMap<String, Shared>,
+    /// In the order in which they were built.
+    built: Mutex<Vec<(String, Shared)>>,
+    totals: Mutex<BTreeMap<(String, String), Measurement>>,
+    warned: Mutex<Option<Instant>>,
+    /// Started when a function first needs it.
+    tokio: OnceLock<tokio::runtime::Runtime>,
+}
+
+impl Services {
+    /// The plan's services, none of them built. Those that are `given` take the place of the spec's, and are not closed.
+    pub fn new(plan: &Plan, given: BTreeMap<String, Shared>) -> Self {
+        let providers = plan.services.clone();
+        Self {
+            providers,
+            given,
+            built: Mutex::default(),
+            totals: Mutex::default(),
+            warned: Mutex::default(),
+            tokio: OnceLock::new(),
+        }
+    }
+
+    /// Closes the services, the last built first.
+    pub fn close(&self) {
+        for (name, service) in std::mem::take(&mut *self.built.lock()).into_iter().rev() {
+            self.block_on(self.providers[&name].close(service).as_mut());
+        }
+    }
+
+    /// A counter's sum or a gauge's last level, over this process's committed work.
+    pub fn metric(&self, owner: &str, name: &str) -> Option<Measurement> {
+        self.totals.lock().get(&(owner.to_owned(), name.to_owned())).copied()
+    }
+}
+
+impl Host for Services {
+    fn block_on(&self, future: Pin<&mut dyn Future<Output = ()>>) {
+        let start = || {
+            tokio::runtime::Builder::new_multi_thread().thread_name("tokio").enable_all().build().expect("tokio starts")
+        };
+        self.tokio.get_or_init(start).block_on(future);
+    }
+
+    fn service(&self, name: &str) -> Result<Shared> {
+        let mut built = self.built.lock();
+        if let Some(service) =
+            self.given.get(name).or(built.iter().find(|(each, _)| each == name).map(|(_, service)| service))
+        {
+            return Ok(service.clone());
+        }
+        let provider = self.providers.get(name).ok_or_else(|| Error::retry("it is not declared"))?;
+        let service = (self as &dyn Host).wait(provider.build())?;
+        built.push((name.to_owned(), service.clone()));
+        Ok(service)
+    }
+
+    fn measure(&self, owner: &str, name: &str, measurement: Measurement) {
+        let (meter, labels) = (opentelemetry::global::meter("potok"), [KeyValue::new("potok.owner", owner.to_owned())]);
+        match measurement {
+            Measurement::Count(count) => meter.u64_counter(format!("potok.{name}")).build().add(count, &labels),
+            Measurement::Level(level) => meter.f64_gauge(format!("potok.{name}")).build().record(level, &labels),
+        }
+        let mut totals = self.totals.lock();
+        let total = *totals
+            .entry((owner.to_owned(), name.to_owned()))
+            .and_modify(|total| *total = total.then(measurement))
+            .or_insert(measurement);
+        if let (potok_core::LATE_MESSAGES, Measurement::Count(total)) = (name, total) {
+            let mut warned = self.warned.lock();
+            if warned.is_none_or(|warned| warned.elapsed() > WARN_EVERY) {
+                tracing::warn!(input = owner, total, "messages came after the watermark had passed them");
+                *warned = Some(Instant::now());
+            }
+        }
+    }
+}

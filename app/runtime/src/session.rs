@@ -1,0 +1,167 @@
+//! A session: a run on one layout of the topics, and what its threads share.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, Scope, Thread};
+
+use parking_lot::{Condvar, Mutex};
+use potok_core::Failure;
+use potok_core::log::Consumer;
+use potok_core::plan::{Layout, Plan};
+
+use crate::backoff::persist;
+use crate::budget::{Budget, RESTORERS};
+use crate::control::Control;
+use crate::joins::Joins;
+use crate::watch::{self, Directions};
+use crate::{RunError, Runtime, group, topics};
+
+/// Why a session ended well.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Done,
+    TopicsChanged,
+}
+
+pub(crate) struct Session {
+    pub(crate) runtime: Arc<Runtime>,
+    pub(crate) layout: Arc<Layout>,
+    pub(crate) cluster: String,
+    pub(crate) workers: usize,
+    pub(crate) budget: Budget,
+    pub(crate) joins: Joins,
+    /// How many tasks this process has.
+    pub(crate) owned: AtomicUsize,
+    directions: Mutex<Arc<Directions>>,
+    /// The threads that are unparked when the directions change or the session ends.
+    listeners: Mutex<Vec<Thread>>,
+    restore_consumer: OnceLock<Arc<dyn Consumer>>,
+    restoring: (Mutex<usize>, Condvar),
+    ending: AtomicBool,
+    outcome: Mutex<Result<Outcome, RunError>>,
+}
+
+pub(crate) fn run(runtime: &Arc<Runtime>) -> Result<Outcome, RunError> {
+    let (plan, log) = (&runtime.plan, &runtime.log);
+    let prepare = || {
+        let cluster = log.cluster_id()?;
+        let layout = topics::prepare(plan, &**log)?;
+        topics::register_schemas(plan)?;
+        let mut control = Control::open(plan.clone(), log.clone())?;
+        control.deploy()?;
+        Ok((cluster, layout, control))
+    };
+    let Some((cluster, layout, mut control)) = persist(|| runtime.signals.is_stopped(), prepare)? else {
+        return Ok(Outcome::Done);
+    };
+    watch::await_start(&mut control, &runtime.signals)?;
+
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let workers = plan.spec.workers.unwrap_or(cores).min(layout.tasks() as usize);
+    let session = Arc::new(Session {
+        runtime: runtime.clone(),
+        budget: Budget::new(plan, &layout, workers),
+        layout: Arc::new(layout),
+        cluster,
+        workers,
+        joins: Joins::default(),
+        owned: AtomicUsize::new(0),
+        directions: Mutex::new(Arc::new(Directions::new(plan, control.current()))),
+        listeners: Mutex::default(),
+        restore_consumer: OnceLock::new(),
+        restoring: Default::default(),
+        ending: AtomicBool::new(false),
+        outcome: Mutex::new(Ok(Outcome::Done)),
+    });
+    tracing::info!(
+        pipeline = plan.spec.name,
+        instance = runtime.instance,
+        workers,
+        tasks = session.layout.tasks(),
+        "starting"
+    );
+    thread::scope(|scope| {
+        session.spawn(scope, "control", || watch::follow_control(&session, control));
+        session.spawn(scope, "watch", || watch::watch(&session));
+        if !plan.joins.is_empty() {
+            session.spawn(scope, "joins", || session.joins.follow(&session));
+        }
+        session.spawn(scope, "group", || group::run(&session, scope));
+    });
+    session.outcome.lock().clone()
+}
+
+impl Session {
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.runtime.plan
+    }
+
+    /// Starts a thread whose failure, or panic, ends the session.
+    pub(crate) fn spawn<'scope, E: Into<RunError>>(
+        &'scope self,
+        scope: &'scope Scope<'scope, '_>,
+        name: &str,
+        work: impl FnOnce() -> Result<(), E> + Send + 'scope,
+    ) -> Thread {
+        let guarded = move || match std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => self.fail(error),
+            Err(_) => self.fail(Failure::Stop("a thread has panicked".to_owned())),
+        };
+        let thread = thread::Builder::new()
+            .name(name.to_owned())
+            .spawn_scoped(scope, guarded)
+            .expect("a thread starts")
+            .thread()
+            .clone();
+        self.listeners.lock().push(thread.clone());
+        thread
+    }
+
+    pub(crate) fn is_ending(&self) -> bool {
+        self.ending.load(Ordering::SeqCst) || self.runtime.signals.is_stopped()
+    }
+
+    /// Ends the session. The first reason counts, unless a failure follows it.
+    pub(crate) fn end(&self, outcome: Outcome) {
+        self.conclude(Ok(outcome));
+    }
+
+    pub(crate) fn fail(&self, error: impl Into<RunError>) {
+        self.conclude(Err(error.into()));
+    }
+
+    fn conclude(&self, reason: Result<Outcome, RunError>) {
+        let mut outcome = self.outcome.lock();
+        if !self.ending.swap(true, Ordering::SeqCst) || (reason.is_err() && outcome.is_ok()) {
+            *outcome = reason;
+        }
+        self.listeners.lock().iter().for_each(Thread::unpark);
+    }
+
+    pub(crate) fn directions(&self) -> Arc<Directions> {
+        self.directions.lock().clone()
+    }
+
+    pub(crate) fn direct(&self, change: impl FnOnce(&mut Directions)) {
+        change(Arc::make_mut(&mut self.directions.lock()));
+        let others = |thread: &&Thread| thread.id() != thread::current().id();
+        self.listeners.lock().iter().filter(others).for_each(Thread::unpark);
+    }
+
+    /// Runs a restore when it is its turn, so that all of them together stay inside the budget.
+    pub(crate) fn restore<T>(&self, work: impl FnOnce(&Arc<dyn Consumer>) -> Result<T, Failure>) -> Result<T, Failure> {
+        let (count, freed) = &self.restoring;
+        let mut running = count.lock();
+        freed.wait_while(&mut running, |running| *running == RESTORERS);
+        if self.restore_consumer.get().is_none() {
+            drop(self.restore_consumer.set(self.runtime.log.consumer(self.budget.changelogs)?));
+        }
+        *running += 1;
+        drop(running);
+        let outcome = work(self.restore_consumer.get().expect("it was just set"));
+        *count.lock() -= 1;
+        freed.notify_one();
+        outcome
+    }
+}

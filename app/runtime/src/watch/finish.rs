@@ -1,0 +1,76 @@
+//! Whether a pipeline has handled all there is, whichever copies own its tasks.
+//!
+//! A stage is finished when each of its tasks has committed up to its inputs' ends. The end of a topic that the
+//! pipeline writes is taken only when its writer is finished.
+
+use std::thread;
+use std::time::Duration;
+
+use potok_core::Failure;
+use potok_core::log::Log;
+use potok_core::plan::{InputPlan, Layout, Plan};
+
+use super::Ends;
+use crate::commit_record::{CommitRecord, FLUSHED};
+use crate::session::Session;
+use crate::topics;
+
+#[derive(Default)]
+pub(super) struct Finish {
+    ends: Ends,
+}
+
+impl Finish {
+    /// Tells the workers of each end that is new. Returns whether every stage is finished.
+    pub(super) fn advance(&mut self, session: &Session, fire_timers: bool) -> Result<bool, Failure> {
+        let known = self.ends.len();
+        let finished = self.check(session.plan(), &session.layout, &*session.runtime.log, |input, record, end| {
+            let flushes = fire_timers
+                && session.plan().inputs().any(|(stage, each)| each.id == input.id && stage.time_group.is_some());
+            let mark = record.get(&input.id);
+            mark.offset >= Some(end) && (!flushes || mark.flags & FLUSHED != 0)
+        });
+        if self.ends.len() > known {
+            session.direct(|directions| directions.ends = self.ends.clone());
+        }
+        finished
+    }
+
+    fn check(
+        &mut self,
+        plan: &Plan,
+        layout: &Layout,
+        log: &dyn Log,
+        is_done: impl Fn(&InputPlan, &CommitRecord, i64) -> bool,
+    ) -> Result<bool, Failure> {
+        let (records, mut finished) = (CommitRecord::read_all(log, layout.tasks())?, vec![true; plan.stages.len()]);
+        for (stage, input) in plan.inputs() {
+            if !self.ends.contains_key(&input.id) && input.upstream.is_none_or(|upstream| finished[upstream]) {
+                self.ends.insert(input.id.clone(), log.ends(&input.topic_name, 0..layout.widths[stage.index])?);
+            }
+            let reached = |(end, record): (&i64, &Option<CommitRecord>)| {
+                record.as_ref().is_some_and(|record| is_done(input, record, *end))
+            };
+            finished[stage.index] &=
+                self.ends.get(&input.id).is_some_and(|ends| ends.iter().zip(&records).all(reached));
+        }
+        Ok(finished.into_iter().all(|finished| finished))
+    }
+}
+
+/// Waits until every task has stopped reading the inputs under this control version, and nothing is left between the
+/// computations. Returns false if it is told to `give_up` first.
+pub fn await_drained(plan: &Plan, log: &dyn Log, version: u64, give_up: impl Fn() -> bool) -> Result<bool, Failure> {
+    let Some(layout) = topics::existing(plan, log)? else { return Ok(true) };
+    let is_done = |input: &InputPlan, record: &CommitRecord, end: i64| {
+        record.control >= version && (input.upstream.is_none() || record.get(&input.id).offset >= Some(end))
+    };
+    let mut finish = Finish::default();
+    while !finish.check(plan, &layout, log, is_done)? {
+        if give_up() {
+            return Ok(false);
+        }
+        thread::sleep(Duration::from_millis(100));
+    }
+    Ok(true)
+}

@@ -1,0 +1,155 @@
+//! What no single task can know: the operator's orders, the other partitions' time, and whether all work is done.
+
+mod finish;
+mod time;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use potok_core::Failure;
+use potok_core::plan::{DynamicValues, Plan, Timing};
+
+pub use finish::await_drained;
+pub(crate) use time::TimeView;
+
+use crate::backoff::Backoff;
+use crate::commit_record::CommitRecord;
+use crate::control::{Control, RunState, Version};
+use crate::session::{Outcome, Session};
+use crate::{Ending, Signals, topics};
+
+/// How often the commit records are read: in a finite run, and in a pipeline that makes use of time.
+const FINISH_EVERY: Duration = Duration::from_millis(20);
+const TIME_EVERY: Duration = Duration::from_millis(500);
+/// How often the topics are looked at, and the repartition topics purged.
+const CHORES_EVERY: Duration = Duration::from_secs(10);
+
+/// The end of each partition, by the id of the input that reads it.
+pub(crate) type Ends = BTreeMap<String, Vec<i64>>;
+
+/// What the workers are to follow.
+#[derive(Clone)]
+pub(crate) struct Directions {
+    /// The control version, its lifecycle, and the last of its values that fit this plan.
+    pub(crate) version: u64,
+    pub(crate) state: RunState,
+    pub(crate) values: Arc<DynamicValues>,
+    /// Where a finite run ends, as far as that is known.
+    pub(crate) ends: Ends,
+    pub(crate) time: Option<TimeView>,
+}
+
+impl Directions {
+    pub(crate) fn new(plan: &Plan, version: &Version) -> Self {
+        let mut directions = Self {
+            version: 0,
+            state: RunState::Running,
+            values: Arc::new(plan.dynamic_values()),
+            ends: Ends::new(),
+            time: None,
+        };
+        directions.obey(plan, version);
+        directions
+    }
+
+    fn obey(&mut self, plan: &Plan, version: &Version) {
+        (self.version, self.state) = (version.number, version.state);
+        match plan.check_dynamic(&version.values) {
+            Ok(()) => self.values = Arc::new(version.values.clone()),
+            // During an upgrade, a newer copy can store what this one cannot read.
+            Err(cause) => tracing::warn!(version = version.number, "keeping the parameters as they are: {cause}"),
+        }
+        if version.number > 0 {
+            tracing::info!(version = version.number, state = ?version.state, "following the control topic");
+        }
+    }
+}
+
+/// Waits while the pipeline is stopped.
+pub(crate) fn await_start(control: &mut Control, signals: &Signals) -> Result<(), Failure> {
+    if control.current().state == RunState::Stopped {
+        tracing::warn!("the pipeline is stopped; waiting for the `start` command");
+    }
+    while control.current().state == RunState::Stopped && !signals.is_stopped() {
+        thread::park_timeout(Duration::from_millis(100));
+        control.poll()?;
+    }
+    Ok(())
+}
+
+pub(crate) fn follow_control(session: &Session, mut control: Control) -> Result<(), Failure> {
+    while !session.is_ending() {
+        thread::park_timeout(Duration::from_millis(50));
+        let seen = control.history().len();
+        control.poll()?;
+        if control.history()[seen..].iter().any(|version| version.state == RunState::Stopped) {
+            tracing::info!("the pipeline was stopped");
+            session.end(Outcome::Done);
+        } else if control.history().len() > seen {
+            session.direct(|directions| directions.obey(session.plan(), control.current()));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn watch(session: &Session) -> Result<(), Failure> {
+    let (mut backoff, mut chores_at, mut time_at) = (Backoff::default(), Instant::now() + CHORES_EVERY, Instant::now());
+    let timed = session.plan().stages.iter().any(|stage| stage.time_group.is_some());
+    let mut finish = finish::Finish::default();
+    let mut look = || -> Result<(), Failure> {
+        if let Ending::AtEnd { fire_timers } = session.runtime.ending
+            && session.runtime.signals.input_ended.load(Ordering::SeqCst)
+            && finish.advance(session, fire_timers)?
+        {
+            session.end(Outcome::Done);
+            return purge(session);
+        }
+        if timed && Instant::now() >= time_at {
+            let view = TimeView::read(session)?;
+            session.direct(|directions| directions.time = Some(view));
+            time_at = Instant::now() + TIME_EVERY.min(session.plan().spec.time.idle_after.duration().max(FINISH_EVERY));
+        }
+        if Instant::now() >= chores_at {
+            chores_at = Instant::now() + CHORES_EVERY;
+            if topics::existing(session.plan(), &*session.runtime.log)?.is_none_or(|layout| layout != *session.layout) {
+                session.end(Outcome::TopicsChanged);
+            }
+            purge(session)?;
+        }
+        Ok(())
+    };
+    while !session.is_ending() {
+        match backoff.remaining().map_or_else(|| look().map(|()| true), |_| Ok(false)) {
+            Ok(true) => backoff.reset(),
+            Ok(false) => {}
+            Err(Failure::Retry(cause)) => backoff.fail(&cause),
+            Err(stop) => return Err(stop),
+        }
+        thread::park_timeout(if session.runtime.ending == Ending::Never { 5 * FINISH_EVERY } else { FINISH_EVERY });
+    }
+    Ok(())
+}
+
+/// Deletes what has been read from the repartition topics.
+fn purge(session: &Session) -> Result<(), Failure> {
+    let log = &*session.runtime.log;
+    let packed: Vec<_> = session.plan().inputs().filter(|(_, input)| input.timing == Timing::Packs).collect();
+    if packed.is_empty() {
+        return Ok(());
+    }
+    let records = CommitRecord::read_all(log, session.layout.tasks())?;
+    for (stage, input) in packed {
+        let starts = log.starts(&input.topic_name, 0..session.layout.widths[stage.index])?;
+        for ((record, start), partition) in records.iter().zip(starts).zip(0..) {
+            if let Some(offset) =
+                record.as_ref().and_then(|record| record.get(&input.id).offset).filter(|offset| *offset > start)
+            {
+                log.purge(&input.topic_name, partition, offset)?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! Finding out where a task stands, and bringing its store there. This runs in the task's lane.
+
+use std::sync::Arc;
+
+use potok_core::Failure;
+use potok_core::engine::{Setup, Task};
+use potok_core::plan::CHANGELOG;
+
+use crate::commit_record::CommitRecord;
+use crate::joins::Joined;
+use crate::replica::{Access, Feed, Replica};
+use crate::session::Session;
+use crate::topics;
+
+/// A task as its changelog has it.
+pub(super) struct Loaded {
+    pub(super) task: Task,
+    /// Kept so that they go on following their topics.
+    pub(super) joined: Vec<Arc<Joined>>,
+}
+
+/// The number of the task's last commit, by anyone. It waits for a previous owner's open transaction, which holds the
+/// task's offset.
+pub(super) fn last_commit(session: &Session, partition: u32) -> Result<Option<u64>, Failure> {
+    let record = [CommitRecord::decode(session.runtime.log.stable_commit_record(partition)?)?];
+    topics::check_changelog(session.plan(), &record, Some(&session.layout.topics[CHANGELOG]))?;
+    Ok(record[0].as_ref().map(|record| record.commit))
+}
+
+/// Replays the tail of the task's changelog, and makes the task. Returns `None` if it is cancelled.
+pub(super) fn load(
+    session: &Session,
+    partition: u32,
+    replica: &mut Option<Replica>,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Option<Loaded>, Failure> {
+    let (plan, runtime) = (session.plan(), &session.runtime);
+    // The changelog's end means something only after this.
+    let commit = last_commit(session, partition)?;
+    *replica = None;
+    let store = runtime.stores.open(&format!("task-{partition}"), session.budget.store)?;
+    let replica = replica.insert(Replica::new(store, &session.cluster, feeds(session, partition))?);
+    let restored = session.restore(|consumer| {
+        let restored =
+            replica.catch_up(&Access { log: &*runtime.log, consumer, buffer: session.budget.restore }, cancelled);
+        replica.stop_reading();
+        restored
+    });
+    let Some(restored) = restored? else { return Ok(None) };
+    if restored.records > 0 {
+        tracing::info!(task = partition, from = restored.from, records = restored.records, "restored");
+    }
+
+    let (mut joined, mut lookups) = (Vec::new(), vec![None; plan.joins.len()]);
+    for (index, join) in plan.joins.iter().enumerate() {
+        if join.readers.iter().any(|stage| partition < session.layout.widths[*stage]) {
+            let Some(copy) = session.joins.acquire(session, index, partition, cancelled)? else { return Ok(None) };
+            lookups[index] = Some(copy.replica.lock().store.clone());
+            joined.push(copy);
+        }
+    }
+    let (layout, store, host) = (session.layout.clone(), replica.store.clone(), runtime.services.clone());
+    let task = Task::new(Setup { plan: runtime.plan.clone(), layout, partition, store, lookups, host })?;
+    if let Some(commit) = commit.filter(|commit| *commit > task.committed().commit) {
+        return Err(Failure::Stop(format!(
+            "partition {partition} of the changelog {} ends at commit {}, and the group has commit {commit}: records were deleted from it",
+            plan.topics[CHANGELOG].name,
+            task.committed().commit,
+        )));
+    }
+    Ok(Some(Loaded { task, joined }))
+}
+
+fn feeds(session: &Session, partition: u32) -> Vec<Feed> {
+    let topics =
+        session.plan().topics.iter().zip(&session.layout.topics).filter(|(_, info)| partition < info.partitions);
+    topics
+        .filter_map(|(topic, info)| {
+            Some(Feed { topic: topic.name.clone(), info: info.clone(), partition, content: topic.state()? })
+        })
+        .collect()
+}

@@ -1,0 +1,10 @@
+# Gives an account's balance after each payment.
+name: ledger
+partitions: 4
+
+streams:
+  payments: { topic: payments, format: avro, schema: ../../schemas/examples/payment.avsc, key: account }
+  balances: { topic: balances, format: avro, schema: ../../schemas/examples/balance.avsc }
+
+computations:
+  book: { function: ledger, input: payments }

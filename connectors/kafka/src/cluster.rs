@@ -1,0 +1,235 @@
+//! Questions to the cluster, and changes to its topics.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pollster::block_on;
+use potok_config::Spec;
+use potok_core::log::{Cleanup, Consumer, Log, Membership, ReadLimits, TopicInfo, WriteLimits, Writer};
+use potok_core::{Failure, Record, Records};
+use rdkafka::admin::{
+    AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication, TopicResult,
+};
+use rdkafka::consumer::{BaseConsumer, Consumer as _};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
+use rdkafka::{Offset, TopicPartitionList};
+
+use crate::membership::Member;
+use crate::native::{self, Fetcher, Producer};
+use crate::reporter::{Reporter, failed};
+use crate::settings::{Settings, refused};
+use crate::writer::KafkaWriter;
+
+const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// A Kafka cluster, as one pipeline sees it.
+pub struct KafkaLog {
+    settings: Settings,
+    /// The topic whose offsets hold the commit records.
+    tasks: Arc<str>,
+    reporter: Reporter,
+    admin: AdminClient<Reporter>,
+    /// Sees true ends, and offsets whatever transactions are open.
+    uncommitted: BaseConsumer<Reporter>,
+    /// Sees offsets only when no transaction holds them.
+    stable: BaseConsumer<Reporter>,
+}
+
+impl KafkaLog {
+    /// Makes the clients. Nothing is asked of the cluster yet. `tasks` is the topic that the group subscribes to.
+    pub fn new(spec: &Spec, tasks: Arc<str>) -> Result<Self, Failure> {
+        let (settings, reporter) = (Settings(spec.clone()), Reporter::default());
+        let inquirer = |isolation| settings.inquirer(isolation).create_with_context(reporter.clone()).map_err(refused);
+        let (uncommitted, stable) = (inquirer("read_uncommitted")?, inquirer("read_committed")?);
+        let admin = settings.admin().create_with_context(reporter.clone()).map_err(refused)?;
+        Ok(Self { settings, tasks, reporter, admin, uncommitted, stable })
+    }
+
+    /// Hands the clients' queued errors and log lines to the reporter.
+    fn served<T>(&self, answer: T) -> T {
+        [self.uncommitted.client(), self.stable.client()].into_iter().for_each(|client| native::serve(client, true));
+        native::serve(self.admin.inner(), false);
+        answer
+    }
+
+    fn offsets(&self, topic: &str, partitions: Range<u32>, which: Offset) -> Result<Vec<i64>, Failure> {
+        let found = self.served(self.uncommitted.offsets_for_times(list(topic, partitions.clone(), which), TIMEOUT));
+        let offsets = found.and_then(|found| {
+            each(&found, topic, partitions, |element| element.offset().to_raw().filter(|offset| *offset >= 0))
+        });
+        let offsets = offsets.map_err(failed(format!("read the offsets of topic {topic}")))?;
+        offsets
+            .into_iter()
+            .collect::<Option<_>>()
+            .ok_or_else(|| Failure::Retry(format!("topic {topic} has no offsets yet")))
+    }
+
+    fn records(
+        &self,
+        client: &BaseConsumer<Reporter>,
+        tasks: Range<u32>,
+        doing: &str,
+    ) -> Result<Vec<Option<String>>, Failure> {
+        if tasks.is_empty() {
+            return Ok(Vec::new());
+        }
+        let found = self.served(client.committed_offsets(list(&self.tasks, tasks.clone(), Offset::Invalid), TIMEOUT));
+        let metadata = |element: &rdkafka::topic_partition_list::TopicPartitionListElem<'_>| {
+            (element.offset() != Offset::Invalid).then(|| element.metadata().to_owned())
+        };
+        found.and_then(|found| each(&found, &self.tasks, tasks, metadata)).map_err(failed(doing))
+    }
+}
+
+fn list(topic: &str, partitions: Range<u32>, offset: Offset) -> TopicPartitionList {
+    let mut list = TopicPartitionList::new();
+    for partition in partitions {
+        list.add_partition_offset(topic, partition as i32, offset).expect("the offset is valid");
+    }
+    list
+}
+
+/// Reads an answer's partitions in order. Each can have an error of its own.
+fn each<T>(
+    answer: &TopicPartitionList,
+    topic: &str,
+    partitions: Range<u32>,
+    read: impl Fn(&rdkafka::topic_partition_list::TopicPartitionListElem<'_>) -> T,
+) -> KafkaResult<Vec<T>> {
+    let element = |partition: u32| {
+        let element =
+            answer.find_partition(topic, partition as i32).ok_or(KafkaError::OffsetFetch(Code::UnknownPartition))?;
+        element.error().map(|()| read(&element))
+    };
+    partitions.map(element).collect()
+}
+
+fn options() -> AdminOptions {
+    AdminOptions::new().request_timeout(Some(2 * TIMEOUT)).operation_timeout(Some(TIMEOUT))
+}
+
+/// The outcome of a change to one topic. `harmless` says that it was made already.
+fn changed(results: KafkaResult<Vec<TopicResult>>, harmless: Code) -> KafkaResult<()> {
+    match results?.pop() {
+        Some(Err((_, code))) if code != harmless => Err(KafkaError::AdminOp(code)),
+        _ => Ok(()),
+    }
+}
+
+impl Log for KafkaLog {
+    fn cluster_id(&self) -> Result<String, Failure> {
+        let id = self.served(self.uncommitted.client().fetch_cluster_id(TIMEOUT / 2));
+        id.ok_or_else(|| Failure::Retry(format!("cannot reach Kafka at {}", self.settings.0.kafka.bootstrap)))
+    }
+
+    fn describe(&self, topic: &str) -> Result<Option<TopicInfo>, Failure> {
+        let failed = failed(format!("describe topic {topic}"));
+        let (id, partitions) = match self.served(native::describe_topic(self.admin.inner(), topic, TIMEOUT)) {
+            Err(Code::UnknownTopicOrPartition) => return Ok(None),
+            described => described.map_err(|code| failed(KafkaError::AdminOp(code)))?,
+        };
+        let configs =
+            block_on(self.admin.describe_configs([&ResourceSpecifier::Topic(topic)], &options())).map_err(&failed)?;
+        let config = configs
+            .into_iter()
+            .next()
+            .unwrap_or(Err(Code::Unknown))
+            .map_err(|code| failed(KafkaError::AdminOp(code)))?;
+        let text = |name: &str| config.get(name).and_then(|entry| entry.value.as_deref());
+        let number = |name: &str| text(name).and_then(|value| value.parse::<i64>().ok());
+        // rdkafka hides a topic's own error, and gives no settings in its place.
+        let max_bytes = number("max.message.bytes").ok_or_else(|| {
+            Failure::Retry(format!(
+                "cannot read the settings of topic {topic}: it is not ready, or DescribeConfigs is not allowed"
+            ))
+        })?;
+        Ok(Some(TopicInfo {
+            id,
+            partitions,
+            max_bytes: max_bytes as usize,
+            compacted: text("cleanup.policy") == Some("compact"),
+            tombstones_kept: number("delete.retention.ms").unwrap_or(i64::MAX),
+        }))
+    }
+
+    fn partitions(&self, topic: &str) -> Result<u32, Failure> {
+        let metadata =
+            self.uncommitted.fetch_metadata(Some(topic), TIMEOUT).map_err(failed(format!("describe topic {topic}")))?;
+        Ok(metadata.topics().first().map_or(0, |topic| topic.partitions().len() as u32))
+    }
+
+    fn create(&self, topic: &str, partitions: Option<u32>, cleanup: Cleanup) -> Result<(), Failure> {
+        let mut new = NewTopic::new(topic, partitions.map_or(-1, |count| count as i32), TopicReplication::Fixed(-1));
+        // Only closed segments are compacted or deleted, so small ones keep a restore short and the disk free.
+        new.config = match cleanup {
+            Cleanup::Default => Vec::new(),
+            Cleanup::Compact => vec![("cleanup.policy", "compact"), ("segment.bytes", "67108864")],
+            Cleanup::Purge => vec![
+                ("cleanup.policy", "delete"),
+                ("retention.ms", "-1"),
+                ("retention.bytes", "-1"),
+                ("segment.bytes", "67108864"),
+            ],
+        };
+        changed(block_on(self.admin.create_topics([&new], &options())), Code::TopicAlreadyExists)
+            .map_err(failed(format!("create topic {topic}")))
+    }
+
+    fn widen(&self, topic: &str, partitions: u32) -> Result<(), Failure> {
+        let results =
+            block_on(self.admin.create_partitions([&NewPartitions::new(topic, partitions as usize)], &options()));
+        changed(results, Code::InvalidPartitions).map_err(failed(format!("add partitions to topic {topic}")))
+    }
+
+    fn starts(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure> {
+        self.offsets(topic, partitions, Offset::Beginning)
+    }
+
+    fn ends(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure> {
+        self.offsets(topic, partitions, Offset::End)
+    }
+
+    fn purge(&self, topic: &str, partition: u32, before: i64) -> Result<(), Failure> {
+        let partitions = partition..partition + 1;
+        let answer =
+            block_on(self.admin.delete_records(&list(topic, partitions.clone(), Offset::Offset(before)), &options()));
+        answer
+            .and_then(|answer| each(&answer, topic, partitions, |_| ()))
+            .map(drop)
+            .map_err(failed(format!("purge topic {topic}")))
+    }
+
+    fn append(&self, topic: &str, key: &[u8], value: &[u8]) -> Result<(), Failure> {
+        let limits = WriteLimits { queue: 0, batch: 1 << 20, record: 1 << 20 };
+        let mut producer = Producer::new(&self.settings.producer(None, limits), self.reporter.clone())?;
+        let mut records = Records::default();
+        records.push(0, Record { key: Some(key), value: Some(value), ..Record::default() });
+        producer
+            .send(topic, &records)
+            .and_then(|()| producer.flush())
+            .map_err(|error| error.failure(format_args!("write to topic {topic}")))
+    }
+
+    fn commit_records(&self, tasks: u32) -> Result<Vec<Option<String>>, Failure> {
+        self.records(&self.uncommitted, 0..tasks, "read the group's offsets")
+    }
+
+    fn stable_commit_record(&self, task: u32) -> Result<Option<String>, Failure> {
+        let doing = format!("read the last commit of task {task}, which an open transaction may hold");
+        Ok(self.records(&self.stable, task..task + 1, &doing)?.pop().flatten())
+    }
+
+    fn consumer(&self, limits: ReadLimits) -> Result<Arc<dyn Consumer>, Failure> {
+        Ok(Arc::new(Fetcher::new(&self.settings.reader(limits), self.reporter.clone())?))
+    }
+
+    fn writer(&self, name: &str, limits: WriteLimits) -> Result<Box<dyn Writer>, Failure> {
+        let producer = Producer::new(&self.settings.producer(Some(name), limits), self.reporter.clone())?;
+        Ok(Box::new(KafkaWriter::new(producer, self.settings.is_transactional(), self.tasks.clone())?))
+    }
+
+    fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure> {
+        Ok(Box::new(Member::join(&self.settings.member(instance), self.reporter.clone(), &self.tasks)?))
+    }
+}

@@ -1,0 +1,216 @@
+//! The calls of librdkafka that rdkafka does not offer, or offers at a cost for each record. All of Potok's `unsafe`
+//! is here. Each pointer is owned by one value, which destroys it before the client that made it.
+#![allow(unsafe_code)]
+
+mod fetcher;
+mod producer;
+mod requests;
+
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::{NonNull, null, null_mut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use potok_core::Failure;
+use rdkafka::bindings::*;
+use rdkafka::client::Client;
+use rdkafka::config::{NativeClientConfig, RDKafkaLogLevel};
+use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::{ClientConfig, ClientContext};
+
+pub(crate) use fetcher::Fetcher;
+pub(crate) use producer::{Producer, ProducerError};
+
+use crate::reporter::Reporter;
+use crate::settings::refused;
+
+/// A pointer that is destroyed with its function when this is dropped.
+struct Owned<T>(NonNull<T>, unsafe extern "C" fn(*mut T));
+
+// SAFETY: librdkafka's handles may be used from any thread.
+unsafe impl<T> Send for Owned<T> {}
+unsafe impl<T> Sync for Owned<T> {}
+
+impl<T> Owned<T> {
+    /// # Safety
+    /// Nobody else destroys the pointer, and `destroy` is its destructor.
+    unsafe fn new(pointer: *mut T, destroy: unsafe extern "C" fn(*mut T)) -> Option<Self> {
+        NonNull::new(pointer).map(|pointer| Self(pointer, destroy))
+    }
+
+    fn get(&self) -> *mut T {
+        self.0.as_ptr()
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: as `new` demands.
+        unsafe { (self.1)(self.get()) }
+    }
+}
+
+/// # Safety
+/// The pointer is null, or a C string.
+unsafe fn text(pointer: *const c_char) -> String {
+    if pointer.is_null() { String::new() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned() }
+}
+
+/// # Safety
+/// The pointer is null, or that many bytes are there for `'a`.
+#[inline]
+unsafe fn bytes<'a>(start: *const c_void, length: usize) -> Option<&'a [u8]> {
+    (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start.cast(), length) })
+}
+
+fn c_string(topic: &str) -> CString {
+    CString::new(topic).expect("the spec allows no NUL in a topic's name")
+}
+
+fn queue(pointer: *mut rd_kafka_queue_t) -> Owned<rd_kafka_queue_t> {
+    // SAFETY: each caller passes a reference that it has just been given.
+    unsafe { Owned::new(pointer, rd_kafka_queue_destroy) }.expect("the client has this queue")
+}
+
+fn next_event(queue: &Owned<rd_kafka_queue_t>, timeout: Duration) -> Option<Owned<rd_kafka_event_t>> {
+    // SAFETY: the queue is live, and the event is the caller's.
+    unsafe { Owned::new(rd_kafka_queue_poll(queue.get(), timeout.as_millis() as i32), rd_kafka_event_destroy) }
+}
+
+/// Passes on an error or a line of the log.
+fn report(event: &Owned<rd_kafka_event_t>, reporter: &Reporter) {
+    // SAFETY: the event is live, and so are the strings that it hands out.
+    unsafe {
+        let (mut facility, mut line, mut level) = (null(), null(), 0);
+        if rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR {
+            reporter.report(rd_kafka_event_error(event.get()).into(), &text(rd_kafka_event_error_string(event.get())));
+        } else if rd_kafka_event_log(event.get(), &mut facility, &mut line, &mut level) == 0 {
+            reporter.log(RDKafkaLogLevel::Debug, &text(facility), &text(line));
+        }
+    }
+}
+
+/// Reports what a client has queued that nobody else polls. With a group, its events go to the consumer's queue.
+pub(crate) fn serve(client: &Client<Reporter>, has_group: bool) {
+    let find = if has_group { rd_kafka_queue_get_consumer } else { rd_kafka_queue_get_main };
+    // SAFETY: the client is live.
+    let events = queue(unsafe { find(client.native_ptr()) });
+    std::iter::from_fn(|| next_event(&events, Duration::ZERO)).for_each(|event| report(&event, client.context()));
+}
+
+/// A client, with a thread that serves its events.
+struct Served {
+    stop: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+    events: Arc<Owned<rd_kafka_queue_t>>,
+    client: Client<Reporter>,
+}
+
+impl Served {
+    fn new(
+        (config, native): (&ClientConfig, NativeClientConfig),
+        kind: rd_kafka_type_t,
+        reporter: Reporter,
+        on_delivery: impl Fn(&Owned<rd_kafka_event_t>) + Send + 'static,
+    ) -> Result<Self, Failure> {
+        // SAFETY: the configuration, and then the client, are live.
+        unsafe { rd_kafka_conf_set_events(native.ptr(), RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR) };
+        let client = Client::new(config, native, kind, reporter.clone()).map_err(refused)?;
+        let (events, stop) =
+            (Arc::new(queue(unsafe { rd_kafka_queue_get_main(client.native_ptr()) })), Arc::<AtomicBool>::default());
+        let (queue, stopped) = (events.clone(), stop.clone());
+        let serve = move || {
+            while !stopped.load(Ordering::SeqCst) {
+                match next_event(&queue, Duration::from_secs(1)) {
+                    // SAFETY: the event is live.
+                    Some(event) if unsafe { rd_kafka_event_type(event.get()) } == RD_KAFKA_EVENT_DR => {
+                        on_delivery(&event)
+                    }
+                    Some(event) => report(&event, &reporter),
+                    None => {}
+                }
+            }
+        };
+        let thread = thread::Builder::new().name("kafka-events".to_owned()).spawn(serve).expect("a thread starts");
+        Ok(Self { stop, thread: Some(thread), events, client })
+    }
+
+    fn get(&self) -> *mut rd_kafka_t {
+        self.client.native_ptr()
+    }
+
+    fn topic(&self, name: &str) -> Result<Owned<rd_kafka_topic_t>, Code> {
+        // SAFETY: the client is live, and the name is copied.
+        unsafe {
+            Owned::new(rd_kafka_topic_new(self.get(), c_string(name).as_ptr(), null_mut()), rd_kafka_topic_destroy)
+                .ok_or_else(|| rd_kafka_last_error().into())
+        }
+    }
+}
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::SeqCst);
+        // SAFETY: the queue is live.
+        unsafe { rd_kafka_queue_yield(self.events.get()) };
+        drop(self.thread.take().map(JoinHandle::join));
+    }
+}
+
+/// A consumer's member id and generation at one moment.
+pub(crate) struct GroupMetadata(Owned<rd_kafka_consumer_group_metadata_t>);
+
+impl GroupMetadata {
+    pub(crate) fn of<C: ClientContext>(consumer: &Client<C>) -> Self {
+        // SAFETY: the client is live, and the metadata is a copy.
+        let metadata = unsafe {
+            Owned::new(
+                rd_kafka_consumer_group_metadata(consumer.native_ptr()),
+                rd_kafka_consumer_group_metadata_destroy,
+            )
+        };
+        Self(metadata.expect("the consumer has a group"))
+    }
+
+    pub(crate) fn has_member(&self) -> bool {
+        // SAFETY: the metadata is live.
+        !unsafe { text(rd_kafka_consumer_group_metadata_member_id(self.0.get())) }.is_empty()
+    }
+
+    pub(crate) fn generation(&self) -> i32 {
+        // SAFETY: the metadata is live.
+        unsafe { rd_kafka_consumer_group_metadata_generation_id(self.0.get()) }
+    }
+}
+
+/// A topic's id and partitions.
+pub(crate) fn describe_topic(client: &Client<Reporter>, topic: &str, timeout: Duration) -> Result<(String, u32), Code> {
+    let (client, name, mut count) = (client.native_ptr(), c_string(topic), 0);
+    // SAFETY: the request copies its arguments, and all that is read from the answer lives as long as its event.
+    unsafe {
+        let answers = queue(rd_kafka_queue_new(client));
+        let topics = Owned::new(
+            rd_kafka_TopicCollection_of_topic_names(&mut name.as_ptr(), 1),
+            rd_kafka_TopicCollection_destroy,
+        )
+        .ok_or(Code::Fail)?;
+        let options = rd_kafka_AdminOptions_new(client, rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
+        let options = Owned::new(options, rd_kafka_AdminOptions_destroy).ok_or(Code::Fail)?;
+        rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout.as_millis() as i32, null_mut(), 0);
+        rd_kafka_DescribeTopics(client, topics.get(), options.get(), answers.get());
+        let answer = next_event(&answers, 2 * timeout).ok_or(Code::OperationTimedOut)?;
+        check(rd_kafka_event_error(answer.get()))?;
+        let described =
+            rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(answer.get()), &mut count);
+        let described = *(count == 1).then_some(described).ok_or(Code::Fail)?;
+        check(rd_kafka_error_code(rd_kafka_TopicDescription_error(described)))?;
+        rd_kafka_TopicDescription_partitions(described, &mut count);
+        Ok((text(rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(described))), count as u32))
+    }
+}
+
+fn check(error: rd_kafka_resp_err_t) -> Result<(), Code> {
+    if error == rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR { Ok(()) } else { Err(error.into()) }
+}

@@ -1,0 +1,209 @@
+//! Producing with cached topic handles, and transactions without rdkafka's polling flush.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use parking_lot::Mutex;
+use potok_core::{Failure, Record, Records};
+use rdkafka::bindings::rd_kafka_vtype_t::*;
+use rdkafka::bindings::*;
+use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::{ClientConfig, TopicPartitionList};
+
+use super::{GroupMetadata, Owned, Served, check, requests, text};
+use crate::reporter::{Reporter, classify};
+use crate::settings::refused;
+
+/// No transactional call may wait for ever: a coordinator can stay away.
+const TIMEOUT_MS: i32 = 10_000;
+const START_TIMEOUT_MS: i32 = 5_000;
+
+pub(crate) struct ProducerError {
+    code: Code,
+    detail: String,
+    /// Whether the transaction is sure not to be committed, and the producer can go on once it is aborted.
+    pub(crate) requires_abort: bool,
+}
+
+impl ProducerError {
+    fn new(code: Code, detail: impl Display) -> Self {
+        Self { code, detail: detail.to_string(), requires_abort: false }
+    }
+
+    pub(crate) fn failure(self, doing: impl Display) -> Failure {
+        classify(doing, self.code, self.detail)
+    }
+}
+
+/// What the delivery reports have said.
+#[derive(Default)]
+struct Deliveries {
+    /// The end of what was delivered, by topic handle and partition.
+    ends: HashMap<(usize, i32), i64>,
+    error: Option<(Code, String)>,
+}
+
+pub(crate) struct Producer {
+    topics: HashMap<String, Owned<rd_kafka_topic_t>>,
+    deliveries: Arc<Mutex<Deliveries>>,
+    client: Served,
+    /// The client's interceptors point here, so it is dropped last.
+    unanswered: Box<AtomicI64>,
+}
+
+impl Producer {
+    pub(crate) fn new(config: &ClientConfig, reporter: Reporter) -> Result<Self, Failure> {
+        let (native, unanswered) = (config.create_native_config().map_err(refused)?, Box::<AtomicI64>::default());
+        // SAFETY: the counter is dropped after the client.
+        unsafe { requests::count_into(&native, &unanswered) };
+        let deliveries = Arc::<Mutex<Deliveries>>::default();
+        let noted = deliveries.clone();
+        let client = Served::new((config, native), rd_kafka_type_t::RD_KAFKA_PRODUCER, reporter, move |event| {
+            note(event, &mut noted.lock())
+        })?;
+        Ok(Self { topics: HashMap::new(), deliveries, client, unanswered })
+    }
+
+    /// Queues the records, and waits while the queue is full.
+    pub(crate) fn send(&mut self, name: &str, records: &Records<u32>) -> Result<(), ProducerError> {
+        if !self.topics.contains_key(name) {
+            self.topics
+                .insert(name.to_owned(), self.client.topic(name).map_err(|code| ProducerError::new(code, code))?);
+        }
+        let topic = self.topics[name].get();
+        // SAFETY: the client and the topic are live.
+        let sent = records.iter().try_for_each(|(partition, record)| unsafe {
+            self.outcome(produce(self.client.get(), topic, partition, record))
+        });
+        sent.map_err(|error| ProducerError { detail: format!("topic {name}: {}", error.detail), ..error })
+    }
+
+    /// Waits until all that was sent is delivered.
+    pub(crate) fn flush(&self) -> Result<(), ProducerError> {
+        // SAFETY: the client is live.
+        let flushed = check(unsafe { rd_kafka_flush(self.client.get(), 2 * TIMEOUT_MS) });
+        self.delivery_error().map_or(flushed.map_err(|code| ProducerError::new(code, code)), Err)
+    }
+
+    fn delivery_error(&self) -> Option<ProducerError> {
+        self.deliveries
+            .lock()
+            .error
+            .take()
+            .map(|(code, topic)| ProducerError::new(code, format_args!("topic {topic}: {code}")))
+    }
+
+    /// An offset at or below the end of what was delivered to a partition.
+    pub(crate) fn delivered_end(&self, topic: &str, partition: u32) -> Option<i64> {
+        self.deliveries.lock().ends.get(&(self.topics.get(topic)?.get() as usize, partition as i32)).copied()
+    }
+
+    /// Whether a request that acts on a transaction was sent and never answered.
+    pub(crate) fn has_unanswered_requests(&self) -> bool {
+        self.unanswered.load(Ordering::SeqCst) != 0
+    }
+
+    // SAFETY, for the five calls below: the client and the arguments are live, and the error is ours.
+
+    pub(crate) fn init_transactions(&self) -> Result<(), ProducerError> {
+        unsafe { self.outcome(rd_kafka_init_transactions(self.client.get(), START_TIMEOUT_MS)) }
+    }
+
+    pub(crate) fn begin(&self) -> Result<(), ProducerError> {
+        self.deliveries.lock().error = None;
+        unsafe { self.outcome(rd_kafka_begin_transaction(self.client.get())) }
+    }
+
+    pub(crate) fn send_offsets(
+        &self,
+        offsets: &TopicPartitionList,
+        group: &GroupMetadata,
+    ) -> Result<(), ProducerError> {
+        unsafe {
+            self.outcome(rd_kafka_send_offsets_to_transaction(
+                self.client.get(),
+                offsets.ptr(),
+                group.0.get(),
+                TIMEOUT_MS,
+            ))
+        }
+    }
+
+    pub(crate) fn commit(&self) -> Result<(), ProducerError> {
+        unsafe { self.outcome(rd_kafka_commit_transaction(self.client.get(), TIMEOUT_MS)) }
+    }
+
+    pub(crate) fn abort(&self) -> Result<(), ProducerError> {
+        unsafe { self.outcome(rd_kafka_abort_transaction(self.client.get(), START_TIMEOUT_MS)) }
+    }
+
+    /// # Safety
+    /// The error is null, or the caller's.
+    #[inline]
+    unsafe fn outcome(&self, error: *mut rd_kafka_error_t) -> Result<(), ProducerError> {
+        let Some(error) = (unsafe { Owned::new(error, rd_kafka_error_destroy) }) else { return Ok(()) };
+        let (code, detail) =
+            unsafe { (rd_kafka_error_code(error.get()).into(), text(rd_kafka_error_string(error.get()))) };
+        // A record that was refused is the cause of what follows it.
+        let cause = self
+            .delivery_error()
+            .or_else(|| self.client.client.fatal_error().map(|(code, detail)| ProducerError::new(code, detail)));
+        let requires_abort = unsafe { rd_kafka_error_txn_requires_abort(error.get()) } != 0;
+        Err(ProducerError { requires_abort, ..cause.unwrap_or_else(|| ProducerError::new(code, detail)) })
+    }
+}
+
+/// # Safety
+/// The client and the topic are live.
+#[inline]
+unsafe fn produce(
+    client: *mut rd_kafka_t,
+    topic: *mut rd_kafka_topic_t,
+    partition: u32,
+    record: Record<'_>,
+) -> *mut rd_kafka_error_t {
+    unsafe {
+        let mut fields: [rd_kafka_vu_t; 7] = std::mem::zeroed();
+        (fields[0].vtype, fields[0].u.rkt) = (RD_KAFKA_VTYPE_RKT, topic);
+        (fields[1].vtype, fields[1].u.i32_) = (RD_KAFKA_VTYPE_PARTITION, partition as i32);
+        (fields[2].vtype, fields[2].u.i64_) = (RD_KAFKA_VTYPE_TIMESTAMP, record.timestamp);
+        (fields[3].vtype, fields[3].u.i) = (RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY | RD_KAFKA_MSG_F_BLOCK);
+        for (field, kind, bytes) in [(4, RD_KAFKA_VTYPE_KEY, record.key), (5, RD_KAFKA_VTYPE_VALUE, record.value)] {
+            fields[field].vtype = kind;
+            fields[field].u.mem.ptr = bytes.map_or(std::ptr::null(), <[u8]>::as_ptr).cast_mut().cast();
+            fields[field].u.mem.size = bytes.map_or(0, <[u8]>::len);
+        }
+        if record.headers.as_bytes().is_empty() {
+            return rd_kafka_produceva(client, fields.as_ptr(), 6);
+        }
+        let headers = rd_kafka_headers_new(4);
+        for (name, value) in record.headers.iter() {
+            let (start, length) = value.map_or((std::ptr::null(), 0), |value| (value.as_ptr(), value.len()));
+            rd_kafka_header_add(headers, name.as_ptr().cast(), name.len() as isize, start.cast(), length as isize);
+        }
+        (fields[6].vtype, fields[6].u.headers) = (RD_KAFKA_VTYPE_HEADERS, headers);
+        let error = rd_kafka_produceva(client, fields.as_ptr(), 7);
+        // The message takes the headers only if it is accepted.
+        if !error.is_null() {
+            rd_kafka_headers_destroy(headers);
+        }
+        error
+    }
+}
+
+/// Notes a report, which is for one batch of one partition.
+fn note(report: &Owned<rd_kafka_event_t>, deliveries: &mut Deliveries) {
+    // SAFETY: the event is live, and owns its messages.
+    unsafe {
+        let count = rd_kafka_event_message_count(report.get()) as i64;
+        let Some(first) = rd_kafka_event_message_next(report.get()).as_ref() else { return };
+        match check(first.err) {
+            Err(code) => drop(deliveries.error.get_or_insert_with(|| (code, text(rd_kafka_topic_name(first.rkt))))),
+            // A batch that the broker knew as a duplicate has no offset.
+            Ok(()) if first.offset < 0 => {}
+            Ok(()) => drop(deliveries.ends.insert((first.rkt as usize, first.partition), first.offset + count)),
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What librdkafka has to say, from all clients, as few lines of the log.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use potok_core::Failure;
+use rdkafka::ClientContext;
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::consumer::ConsumerContext;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+
+/// An outage is logged when it begins, and again each time this has passed.
+const REPEAT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Default)]
+pub(crate) struct Reporter(Arc<Mutex<Option<(Instant, Code)>>>);
+
+impl Reporter {
+    pub(crate) fn report(&self, code: Code, reason: &str) {
+        let mut last = self.0.lock();
+        let is_credentials = |code| matches!(code, Code::Authentication | Code::SSL);
+        let is_news =
+            last.is_none_or(|(at, before)| at.elapsed() > REPEAT || (is_credentials(code) && !is_credentials(before)));
+        // That all brokers are down follows the reason why each is.
+        if !is_news || matches!(code, Code::AllBrokersDown | Code::Fatal) {
+            return tracing::debug!("Kafka: {reason}");
+        }
+        *last = Some((Instant::now(), code));
+        if is_credentials(code) || matches!(code, Code::BrokerTransportFailure | Code::Resolve) {
+            tracing::warn!("cannot reach Kafka: {}", reason.escape_debug());
+        } else {
+            tracing::warn!("Kafka: {}", reason.escape_debug());
+        }
+    }
+}
+
+impl ClientContext for Reporter {
+    fn log(&self, _: RDKafkaLogLevel, facility: &str, message: &str) {
+        tracing::debug!(target: "librdkafka", facility, "{message}");
+    }
+
+    fn error(&self, error: KafkaError, reason: &str) {
+        self.report(error.rdkafka_error_code().unwrap_or(Code::Unknown), reason);
+    }
+}
+
+impl ConsumerContext for Reporter {}
+
+/// Whether an error passes by itself.
+pub(crate) fn classify(doing: impl std::fmt::Display, code: Code, detail: impl std::fmt::Display) -> Failure {
+    match code {
+        Code::TopicAuthorizationFailed
+        | Code::GroupAuthorizationFailed
+        | Code::ClusterAuthorizationFailed
+        | Code::TransactionalIdAuthorizationFailed
+        | Code::InvalidTopic
+        | Code::InvalidConfig
+        | Code::InvalidPartitions
+        | Code::InvalidReplicationFactor
+        | Code::InvalidTransactionTimeout
+        | Code::InvalidSessionTimeout
+        | Code::InvalidRecord
+        | Code::InvalidTimestamp
+        | Code::PolicyViolation
+        | Code::MessageSizeTooLarge
+        | Code::MessageBatchTooLarge
+        | Code::OffsetMetadataTooLarge
+        | Code::UnsupportedVersion
+        | Code::UnsupportedFeature => Failure::Stop(format!("Kafka refuses to {doing}: {detail}")),
+        Code::BrokerTransportFailure | Code::AllBrokersDown | Code::Resolve => {
+            Failure::Retry(format!("cannot reach Kafka to {doing}: {detail}"))
+        }
+        _ => Failure::Retry(format!("cannot {doing}: {detail}")),
+    }
+}
+
+/// [`classify`], for the errors of rdkafka's own calls.
+pub(crate) fn failed(doing: impl std::fmt::Display) -> impl Fn(KafkaError) -> Failure {
+    move |error| {
+        let code = match error {
+            KafkaError::AdminOp(code) => code,
+            _ => error.rdkafka_error_code().unwrap_or(Code::Unknown),
+        };
+        classify(&doing, code, code)
+    }
+}
