@@ -1,6 +1,6 @@
 //! Topics and groups.
 
-use rdkafka::admin::{AdminOptions, NewTopic, TopicReplication};
+use rdkafka::admin::{AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::consumer::Consumer;
 use rdkafka::{Offset, TopicPartitionList};
 
@@ -14,6 +14,13 @@ impl Kafka {
         new.config = settings.to_vec();
         finish(self.admin().create_topics([&new], &AdminOptions::new())).unwrap().remove(0).unwrap();
         self.ends(topic);
+    }
+
+    /// Gives a topic more partitions, `total` in all.
+    pub fn add_partitions(&self, topic: &str, total: i32) {
+        let more = NewPartitions::new(topic, total as usize);
+        finish(self.admin().create_partitions([&more], &AdminOptions::new())).unwrap().remove(0).unwrap();
+        wait_until(&format!("the new partitions of {topic}"), || self.ends(topic).len() == total as usize);
     }
 
     /// Deletes a topic.

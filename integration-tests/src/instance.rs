@@ -15,6 +15,11 @@ pub fn program(name: &str) -> PathBuf {
     test.ancestors().nth(2).expect("tests are in the profile's deps folder").join(name)
 }
 
+/// The path of a program that `integration-tests/run --long` has built with the release profile.
+pub fn optimised_program(name: &str) -> PathBuf {
+    program("").with_file_name("release").join(name)
+}
+
 /// A copy of a pipeline, which can be started many times. It runs `potok-examples` with two workers by default.
 pub struct Instance {
     /// The stem of its state directory's and logs' paths.
@@ -74,10 +79,22 @@ impl Instance {
     /// Starts it, with more arguments after `run SPEC`.
     #[must_use = "a process is killed when it is dropped"]
     pub fn start_with(&self, arguments: &[&str]) -> Process {
+        self.launch("run", arguments)
+    }
+
+    /// Runs another command, such as `params set`, with more arguments after the spec, and checks its status.
+    #[track_caller]
+    pub fn command(&self, words: &str, arguments: &[&str], status: i32) -> Process {
+        let mut process = self.launch(words, arguments);
+        process.await_exit(status);
+        process
+    }
+
+    fn launch(&self, words: &str, arguments: &[&str]) -> Process {
         let mut command = Command::new(&self.program);
         // The developer's own settings must not point a test at another cluster, or hide log lines from it.
         command.env_clear().env("RUST_BACKTRACE", "1").envs(&self.variables);
-        command.arg("run").arg(&self.spec).args(arguments);
+        command.args(words.split(' ')).arg(&self.spec).args(arguments);
         let mut logs = (1..).map(|run| self.stem.with_extension(format!("{run}.log")));
         Process::start(command, logs.find(|log| !log.exists()).unwrap())
     }

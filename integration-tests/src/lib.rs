@@ -21,7 +21,7 @@ mod registry;
 mod wait;
 mod writer;
 
-pub use instance::{Instance, program};
+pub use instance::{Instance, optimised_program, program};
 pub use kafka::Kafka;
 pub use output::Output;
 pub use pipeline::{PARTITIONS, Pipeline, repository, unique_name};

@@ -72,6 +72,13 @@ impl Pipeline {
         self.spec += &format!("\n{section}: {value}\n");
     }
 
+    /// Replaces a text wherever it is in the spec.
+    #[track_caller]
+    pub fn edit(&mut self, from: &str, to: &str) {
+        assert!(self.spec.contains(from), "{from:?} is not in the spec");
+        self.spec = self.spec.replace(from, to);
+    }
+
     /// Writes a file that lasts as long as the pipeline.
     pub fn file(&self, name: &str, content: &str) -> PathBuf {
         let path = self.folder.path().join(name);

@@ -72,6 +72,11 @@ impl Process {
         String::from_utf8_lossy(&fs::read(&self.log).unwrap()).into_owned()
     }
 
+    /// The lines of the log that are JSON.
+    pub fn json_lines(&self) -> Vec<serde_json::Value> {
+        self.log().lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    }
+
     /// The whole lines of the log that contain `text`, in either case.
     pub fn events(&self, text: &str) -> Vec<Event> {
         let (log, text) = (self.log(), text.to_lowercase());

@@ -1,0 +1,11 @@
+//! Functions that let the tests see time, state and parameters from outside.
+
+mod alarm;
+#[path = "../../../../app/examples/src/latest.rs"]
+mod latest;
+mod stateful;
+mod stateless;
+
+fn main() -> std::process::ExitCode {
+    potok::main()
+}

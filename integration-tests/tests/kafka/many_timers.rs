@@ -1,0 +1,54 @@
+//! More pending timers than memory holds.
+
+use std::path::PathBuf;
+
+use potok_integration_tests::{PARTITIONS, Record, optimised_program, program};
+
+use crate::alarms::{direct, event, rang};
+
+/// The timers that are written at once, so that no single wait is long.
+const CHUNK: usize = 50_000;
+
+fn due(key: usize) -> i64 {
+    1_000 + (key * 7_919 % 100_000) as i64
+}
+
+/// Sets a timer for each key, padded to `key_size`, and checks that each fires once. Gives the peak memory in MiB.
+fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> u64 {
+    let run = direct(PARTITIONS);
+    let mut process = run.instance("a").program(program).env("POTOK_MEMORY", format!("{budget}MiB")).start();
+    let timer = |key| Record::new(format!("{key:0key_size$}"), format!(r#"{{"at":0,"ring":{}}}"#, due(key)));
+    for start in (0..keys).step_by(CHUNK) {
+        run.feed((start..keys.min(start + CHUNK)).map(timer));
+    }
+    assert!(run.kafka.read(&run.output).is_empty(), "a timer fired early");
+
+    run.write([event("other", 1_000_000)]);
+    run.kafka.read_at_least(&run.output, keys + 1);
+    let peak = process.peak_memory() >> 20;
+    process.stop();
+
+    run.kafka.await_stable(&run.output);
+    let mut fired = vec![0; keys];
+    for record in run.kafka.read(&run.output).iter().filter(|record| record.key_text() != "other") {
+        let key: usize = record.key_text().parse().unwrap();
+        assert_eq!(record.value_text(), rang(due(key)));
+        fired[key] += 1;
+    }
+    assert_eq!(fired.into_iter().enumerate().find(|(_, times)| *times != 1), None, "a key, and how often it fired");
+    peak
+}
+
+#[test]
+fn pending_timers_may_be_larger_than_the_budget() {
+    let peak = set_and_fire(program("potok-fixtures"), 64, 200_000, 350);
+    // The peak includes the pages of the unoptimised program itself.
+    assert!(peak < 2 * 64, "the process took {peak} MiB");
+}
+
+#[test]
+#[ignore = "needs an optimised build: integration-tests/run --long"]
+fn five_million_pending_timers_stay_inside_256_mib() {
+    let peak = set_and_fire(optimised_program("potok-fixtures"), 256, 5_000_000, 12);
+    assert!(peak <= 256, "the process took {peak} MiB");
+}
