@@ -56,6 +56,7 @@ pub(crate) fn run<'scope>(session: &'scope Arc<Session>, scope: &'scope Scope<'s
                     tasks.entry(task).or_insert_with(|| Owned::new(session.clone(), task, lane.clone()));
                 }
                 session.owned.store(tasks.len(), Ordering::Relaxed);
+                *session.unheard.lock() = Some(tasks.keys().copied().collect());
                 let mut hands: Vec<_> = workers.iter().map(|_| Vec::new()).collect();
                 for (turn, task) in std::mem::take(&mut tasks).into_values().enumerate() {
                     hands[turn % workers.len()].push(task);

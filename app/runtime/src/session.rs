@@ -1,5 +1,6 @@
 //! A session: a run on one layout of the topics, and what its threads share.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, Scope, Thread};
@@ -32,6 +33,8 @@ pub(crate) struct Session {
     pub(crate) joins: Joins,
     /// How many tasks this process has.
     pub(crate) owned: AtomicUsize,
+    /// Those of them that have not committed since the last rebalance; `None` before the first.
+    pub(crate) unheard: Mutex<Option<BTreeSet<u32>>>,
     directions: Mutex<Arc<Directions>>,
     /// The threads that are unparked when the directions change or the session ends.
     listeners: Mutex<Vec<Thread>>,
@@ -66,6 +69,7 @@ pub(crate) fn run(runtime: &Arc<Runtime>) -> Result<Outcome, RunError> {
         workers,
         joins: Joins::default(),
         owned: AtomicUsize::new(0),
+        unheard: Mutex::default(),
         directions: Mutex::new(Arc::new(Directions::new(plan, control.current()))),
         listeners: Mutex::default(),
         restore_consumer: OnceLock::new(),

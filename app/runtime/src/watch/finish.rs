@@ -23,7 +23,8 @@ pub(super) struct Finish {
 impl Finish {
     /// Tells the workers of each end that is new. Returns whether every stage is finished.
     pub(super) fn advance(&mut self, session: &Session, fire_timers: bool) -> Result<bool, Failure> {
-        let known = self.ends.len();
+        // An earlier run's records can say that all is done, while a task that loads would find a reason to stop.
+        let (known, loaded) = (self.ends.len(), session.unheard.lock().as_ref().is_some_and(|tasks| tasks.is_empty()));
         let finished = self.check(session.plan(), &session.layout, &*session.runtime.log, |input, record, end| {
             let flushes = fire_timers
                 && session.plan().inputs().any(|(stage, each)| each.id == input.id && stage.time_group.is_some());
@@ -33,7 +34,7 @@ impl Finish {
         if self.ends.len() > known {
             session.direct(|directions| directions.ends = self.ends.clone());
         }
-        finished
+        finished.map(|finished| finished && loaded)
     }
 
     fn check(

@@ -241,6 +241,7 @@ impl Running {
     pub(super) fn confirm(&mut self, reached: &[(u32, Arc<str>, i64)]) {
         if self.task.is_committing() {
             self.task.confirm();
+            self.session.unheard.lock().as_mut().map(|tasks| tasks.remove(&self.partition));
             let own = reached
                 .iter()
                 .filter(|(task, ..)| *task == self.partition)
