@@ -11,16 +11,26 @@ use crate::tombstone::Present;
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
     // One check of the whole record is cheaper than one for each string, and covers the skipped fields too.
     let mut reader = serde_json::Deserializer::from_str(utf8(bytes)?);
-    let value = T::deserialize(Present(&mut reader)).map_err(CodecError::bad)?;
-    reader.end().map_err(CodecError::bad)?;
+    let value = T::deserialize(Present(&mut reader)).map_err(|error| unreadable("", &error))?;
+    reader.end().map_err(|error| unreadable("", &error))?;
     Ok(value)
 }
 
 /// The text of the one JSON value in `bytes`, without the white space around it.
 pub(crate) fn validated(bytes: &[u8]) -> Result<&str, CodecError> {
     let text = utf8(bytes)?;
-    serde_json::from_str::<IgnoredAny>(text).map_err(|error| CodecError::bad(format_args!("not JSON: {error}")))?;
+    serde_json::from_str::<IgnoredAny>(text).map_err(|error| unreadable("not JSON: ", &error))?;
     Ok(text.trim_ascii())
+}
+
+/// Leaves out the line of a value that has only one, since it would be taken for the line of a file.
+#[cold]
+fn unreadable(opening: &str, error: &serde_json::Error) -> CodecError {
+    let text = error.to_string();
+    match text.rsplit_once(" at line 1 column ") {
+        Some((cause, column)) if error.line() == 1 => CodecError::Bad(format!("{opening}{cause} at column {column}")),
+        _ => CodecError::Bad(format!("{opening}{text}")),
+    }
 }
 
 /// Drops the white space between tokens. Unlike parsing and printing, this keeps every digit of a number.

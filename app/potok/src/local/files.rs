@@ -21,6 +21,8 @@ const LONGEST_LINE: usize = 1_000_000;
 /// How much of a file is in memory and not yet committed.
 const WINDOW: usize = 4 << 20;
 const BOM: &[u8] = "\u{feff}".as_bytes();
+/// The longest line with a BOM and a line end. A read that is cut off here leaves a line that is too long.
+const LONGEST_READ: u64 = (BOM.len() + LONGEST_LINE + "\r\n".len()) as u64;
 
 /// The files of one input topic, of which there may be none.
 pub(super) struct Source {
@@ -32,6 +34,11 @@ pub(super) struct Source {
 
 fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// Does not open the file, which for a named pipe would wait for its writer.
+fn check(path: &Path) -> io::Result<()> {
+    if std::fs::metadata(path)?.is_dir() { Err(io::Error::other("it is a directory")) } else { Ok(()) }
 }
 
 fn open(path: &Path) -> io::Result<BufReader<Box<dyn Read>>> {
@@ -54,7 +61,7 @@ impl Source {
                 return Err(Exit::Usage(format!("the pipeline has no input topic {wanted:?}; {mend}")));
             };
             if path != "-" {
-                std::fs::metadata(path).map_err(|error| Exit::Usage(format!("cannot read {}: {error}", name(path))))?;
+                check(path).map_err(|error| Exit::Usage(format!("cannot read {}: {error}", name(path))))?;
             } else if sources.iter().flat_map(|source| &source.paths).any(|other| other == path) {
                 return Err(Exit::Usage("only one input can be standard input".to_owned()));
             }
@@ -78,8 +85,7 @@ impl Source {
             let (mut reader, mut last_taken) = (open(path).map_err(unreadable)?, -1);
             for number in 1.. {
                 text.clear();
-                let length =
-                    (&mut reader).take(LONGEST_LINE as u64 + 1).read_until(b'\n', &mut text).map_err(unreadable)?;
+                let length = (&mut reader).take(LONGEST_READ).read_until(b'\n', &mut text).map_err(unreadable)?;
                 let line = if number == 1 { text.strip_prefix(BOM).unwrap_or(&text) } else { &text };
                 let taken = if line.is_empty() { Ok(false) } else { lines.push(line) };
                 if taken == Ok(true) {
@@ -134,11 +140,11 @@ impl<'a> Lines<'a> {
 
     /// Returns false for a line that is no record: a blank one among JSON values.
     fn push(&mut self, line: &[u8]) -> Result<bool, String> {
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
         if line.len() > LONGEST_LINE {
             return Err(format!("the line is longer than {LONGEST_LINE} bytes"));
         }
-        let line = line.strip_suffix(b"\n").unwrap_or(line);
-        let line = line.strip_suffix(b"\r").unwrap_or(line);
         let text =
             str::from_utf8(line).map_err(|error| format!("the line is not UTF-8 ({error}); save the file as UTF-8"))?;
         let mut record = Record { timestamp: self.now, ..Record::default() };
@@ -150,7 +156,8 @@ impl<'a> Lines<'a> {
         }
         if let Some(field) = self.key_field {
             let value: Option<serde_json::Value> =
-                serde_json::from_str(text).map_err(|error| format!("the line is not one JSON value: {error}"))?;
+                Codec::json().decode(Some(line)).map_err(|error| format!("the line is not one JSON value: {error}"))?;
+            let value = value.filter(|value| !value.is_null());
             self.key.clear();
             record.key =
                 key_of(&value, field, &mut self.key).map_err(|cause| format!("no key: {cause}"))?.then_some(&self.key);

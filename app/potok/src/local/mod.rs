@@ -5,10 +5,11 @@
 
 mod files;
 mod printer;
+mod wind_down;
 
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_config::{Span, Spec};
 use potok_core::log::{Cleanup, Log};
@@ -22,9 +23,7 @@ use crate::app::Purpose;
 use crate::cli::{Exit, FileInput, stop_on_signal};
 use files::Source;
 use printer::Printer;
-
-/// After a line that cannot be read, the lines before it get this long to come through.
-const GRACE: Duration = Duration::from_secs(2);
+use wind_down::WindDown;
 
 pub(crate) fn run(app: &App, mut spec: Spec, inputs: &[FileInput]) -> Result<(), Exit> {
     spec.computations.values_mut().for_each(|computation| computation.partitions = None);
@@ -93,19 +92,21 @@ fn pump(
             if let Err(error) =
                 feeder.join().unwrap_or_else(|_| Err(Exit::Failed("reading a file has panicked".to_owned())))
             {
-                failure.get_or_insert((error, &plan.topics[topic].name, Instant::now()));
+                failure.get_or_insert((error, WindDown::new(plan, topic)));
             }
         }
-        match &failure {
-            Some((_, topic, at)) if at.elapsed() > GRACE || log.committed(topic, 0)? == log.ends(topic, 0..1)?[0] => {
-                signals.stop()
+        match &mut failure {
+            Some((_, wind_down)) => {
+                if wind_down.is_over(log)? {
+                    signals.stop();
+                }
             }
             None if feeders.is_empty() => signals.end_input(),
-            _ => {}
+            None => {}
         }
         printer.print()?;
         if over {
-            return failure.map_or(Ok(()), |(error, ..)| Err(error));
+            return failure.map_or(Ok(()), |(error, _)| Err(error));
         }
         let is_looked_up = |topic: usize| topic == CONTROL || plan.joins.iter().any(|join| join.topic == topic);
         for (index, topic) in plan.topics.iter().enumerate().filter(|(index, _)| !is_looked_up(*index)) {
