@@ -1,0 +1,9 @@
+//! The command line without a broker, as a user meets it.
+
+mod bad_input;
+mod examples;
+mod manual;
+mod program;
+mod spellings;
+mod streaming;
+mod validation;
