@@ -72,6 +72,7 @@ pub(crate) fn expand(options: Options, mut item: ItemStruct) -> syn::Result<Toke
         }
     });
     let (name, ids) = (options.name.unwrap_or_else(|| crate::snake_case(ident)), options.ids);
+    let (hooks_flag, sync_flag) = (usize::from(options.hooks), usize::from(options.sync));
     let registration = quote_spanned!(ident.span()=> ::potok::__private::Registration::of::<#ident, _>());
     Ok(quote! {
         #item
@@ -79,6 +80,9 @@ pub(crate) fn expand(options: Options, mut item: ItemStruct) -> syn::Result<Toke
         impl ::potok::Function for #ident {
             const NAME: &'static str = #name;
             const READS_IDS: bool = #ids;
+
+            type HooksFlag = [(); #hooks_flag];
+            type SyncFlag = [(); #sync_flag];
 
             fn fields() -> ::std::vec::Vec<(&'static str, #private::FieldKind)> {
                 ::std::vec![#((#names, #kinds)),*]

@@ -24,7 +24,10 @@ pub(crate) fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
                 ports.push(quote_spanned!(ty.span()=> <#ty as ::potok::__private::Port>));
             }
             _ => {
-                return Err(syn::Error::new(variant.span(), "a variant holds one value: a message, `Fired` or `Visit`"));
+                return Err(syn::Error::new(
+                    variant.span(),
+                    "a variant holds one value: a message, `Fired` or `Visit`",
+                ));
             }
         }
     }

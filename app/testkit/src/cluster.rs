@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use potok_core::engine::{Inbox, Setup, Task};
+use potok_core::engine::{Fault, FaultKind, Inbox, Setup, Task};
 use potok_core::log::{Fetched, TopicInfo};
 use potok_core::plan::{DynamicValues, Layout, Plan};
 use potok_core::store::{Content, Store, Update};
@@ -28,6 +28,8 @@ pub(crate) struct Cluster {
     pub(crate) now: i64,
     /// Whether a checkpoint keeps nothing in the cache.
     pub(crate) evicts: bool,
+    /// The kind of the first fault since this was cleared.
+    pub(crate) fault: Option<FaultKind>,
 }
 
 impl Cluster {
@@ -52,6 +54,7 @@ impl Cluster {
             plan: Arc::new(plan),
             now,
             evicts: false,
+            fault: None,
         };
         cluster.restart()?;
         Ok(cluster)
@@ -128,7 +131,7 @@ impl Cluster {
                 }
             });
         }
-        Ok(outcome?)
+        Ok(outcome.inspect_err(|fault: &Fault| _ = self.fault.get_or_insert(fault.kind))?)
     }
 
     /// Commits each task's open epoch, and checkpoints it. A task whose epoch fails goes back to its last commit.
@@ -138,7 +141,10 @@ impl Cluster {
             if !task.pending().any {
                 continue;
             }
-            let closed = task.close_epoch(self.now, true).inspect_err(|_| task.undo())?;
+            let closed = task.close_epoch(self.now, true).inspect_err(|fault| {
+                self.fault = Some(fault.kind);
+                task.undo();
+            })?;
             task.confirm();
             store.write(&task.checkpoint()?, true)?;
             task.shrink(if self.evicts { 0 } else { usize::MAX });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use potok_config::{Overrides, Span, Spec, StreamSpec, parse_value};
-use potok_core::engine::Stage;
+use potok_core::engine::{FaultKind, Stage};
 use potok_core::format::partition_of;
 use potok_core::plan::{CHANGELOG, Plan, Timing};
 use potok_core::{At, Error, Function, Measurement, Message, Record, Result, Shared, Timestamp};
@@ -153,12 +153,18 @@ impl Pipeline {
 
     /// Handles all that was sent and all that is due, and commits. After an error, the work before it is committed.
     pub fn run(&mut self) -> Result {
+        self.cluster.fault = None;
         let mut outcome = Ok(());
         for stage in 0..self.cluster.plan.stages.len() {
             outcome = outcome.and(self.cluster.work(stage));
             self.cluster.commit()?;
         }
         outcome
+    }
+
+    /// Whether the last run failed with an outage, which a worker retries, and not with a bad record or a reason to stop.
+    pub fn is_retrying(&self) -> bool {
+        self.cluster.fault == Some(FaultKind::Retry)
     }
 
     /// Handles what was sent, and then takes it all back, as when a transaction is aborted.

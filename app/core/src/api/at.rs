@@ -115,9 +115,10 @@ impl<'a> At<'a> {
         self.cx.task_info()
     }
 
-    /// The error that makes this input a bad record.
+    /// The error that makes this input a bad record. If it stands for several, smaller batches find the one.
     pub fn reject(self, cause: impl fmt::Display) -> Error {
-        Error::bad_record(cause).blame(self.turn.stamp)
+        let error = Error::bad_record(cause);
+        if self.turn.parents & MERGED == 0 { error.blame(self.turn.stamp) } else { error }
     }
 }
 

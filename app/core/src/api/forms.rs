@@ -37,7 +37,11 @@ pub trait ProcessBatch {
 }
 
 /// Code that runs when a task starts and stops. Declare it with `#[function(hooks)]`.
-pub trait Hooks {
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no start and stop hooks",
+    note = "implement `Hooks` for it, or remove `hooks` from `#[function]`"
+)]
+pub trait Hooks: Function<HooksFlag: Declared> {
     /// Runs once, before the task's first input. A failure is retried.
     fn start(&mut self, _task: TaskInfo<'_>) -> Result {
         Ok(())
@@ -48,11 +52,26 @@ pub trait Hooks {
 }
 
 /// Code that runs before each commit. Declare it with `#[function(sync)]`.
-pub trait SyncHook {
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no sync hook",
+    note = "implement `SyncHook` for it, or remove `sync` from `#[function]`"
+)]
+pub trait SyncHook: Function<SyncFlag: Declared> {
     /// What it emits joins the transaction; what it does to other systems happens at least once. If it fails, the
     /// epoch is done again. `at` has no key. Write it as an `async fn`.
     fn sync(&mut self, at: At<'_>) -> impl Future<Output = Result>;
 }
+
+/// The flag of a hook that `#[function]` names: an array of one, where it is otherwise empty.
+#[diagnostic::on_unimplemented(
+    message = "this hook would never run",
+    label = "`#[function]` does not name it",
+    note = "write `#[function(hooks)]` for `Hooks`, and `#[function(sync)]` for `SyncHook`"
+)]
+pub trait Declared {}
+
+#[diagnostic::do_not_recommend]
+impl Declared for [(); 1] {}
 
 /// A function at any granularity. The compiler infers `Marker` from the trait that it implements.
 #[diagnostic::on_unimplemented(

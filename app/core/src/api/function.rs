@@ -16,6 +16,12 @@ pub trait Function: Sized + Send + 'static {
     const NAME: &'static str;
 
     #[doc(hidden)]
+    type HooksFlag;
+
+    #[doc(hidden)]
+    type SyncFlag;
+
+    #[doc(hidden)]
     const SYNC: bool = false;
 
     #[doc(hidden)]

@@ -7,8 +7,8 @@ use crate::api::at::Turn;
 use crate::plan::{Inlet, NodePlan};
 use crate::{At, Error, Function, Input, Result, Timer, Timestamp};
 
-/// The most timers that a node fires in one batch, so that a jump in time does not fill memory.
-const MOST_TIMERS: usize = 8_192;
+/// The most timers that a node fires in one batch, besides a few for each input, so that a jump in time does not fill memory.
+const MOST_TIMERS: usize = 1_024;
 
 /// Yields a node's inputs in order.
 pub struct Arrivals<'a, I> {
@@ -24,8 +24,9 @@ pub struct Arrivals<'a, I> {
     fired: usize,
     rounds: usize,
     step: usize,
-    /// The order of the last input, and the number of inputs so far.
+    /// The order and cap of the last input, and the number of inputs so far.
     order: u32,
+    cap: i64,
     count: u32,
 }
 
@@ -51,6 +52,7 @@ impl<'a, I: Input> Arrivals<'a, I> {
             rounds: 0,
             step: 0,
             order: 0,
+            cap: i64::MIN,
             count: 0,
         }
     }
@@ -91,7 +93,7 @@ impl<'a, I: Input> Arrivals<'a, I> {
 
     #[inline]
     fn turn(&mut self, port: u32, stamp: Stamp) -> Turn {
-        (self.order, self.count) = (stamp.order, self.count + 1);
+        (self.order, self.cap, self.count) = (stamp.order, stamp.cap, self.count + 1);
         Turn { stamp, parents: 1 << port, index: self.count - 1 }
     }
 
@@ -104,20 +106,23 @@ impl<'a, I: Input> Arrivals<'a, I> {
             for (port, timer) in self.node.timers() {
                 let until = cx.due_by(timer, self.step, cap);
                 if let Some((due, slot)) = timer_of(function, timer.field).peek(until, cx)? {
-                    let this = (timer.clock != Clock::EventTime, due, port, slot, timer.field);
+                    let ripe = due.saturating_add(timer.delay);
+                    let this = (timer.clock != Clock::EventTime, ripe, port, slot, timer.field, due);
                     first = Some(first.map_or(this, |other| this.min(other)));
                 }
             }
-            if let Some((other_clock, due, port, slot, field)) = first {
+            if let Some((other_clock, ripe, port, slot, field, due)) = first {
                 let order = self.order.max(2 * self.step as u32);
-                if self.fired >= MOST_TIMERS && self.defer(order, (!other_clock).then_some(due), cx) {
+                if self.fired >= MOST_TIMERS + 4 * cx.inputs && self.defer(order, (!other_clock).then_some(due), cx) {
                     return Ok(None);
                 }
                 self.fired += 1;
                 timer_of(function, field).pop((due, slot), cx);
                 let mut stamp = cx.wake(port, due, slot, order, cap);
                 if !other_clock {
-                    (stamp.time, stamp.cap) = (due, due.min(cap));
+                    // A timer that was set in the past must not turn the watermark back.
+                    let same_step = self.rounds == 0 && self.order as usize / 2 == self.step;
+                    (stamp.time, stamp.cap) = (due, ripe.max(if same_step { self.cap } else { i64::MIN }).min(cap));
                     cx.straggler = cx.straggler.min(if self.rounds > 0 { due } else { i64::MAX });
                 }
                 return Ok(Some(self.woken(port, due, stamp)));
@@ -134,7 +139,7 @@ impl<'a, I: Input> Arrivals<'a, I> {
         let inputs = order.div_ceil(2) as usize;
         if inputs < cx.inputs {
             cx.cut.set(Some(inputs));
-        } else if self.messages.as_slice().is_empty() {
+        } else if self.messages.as_slice().is_empty() && self.visits.is_empty() {
             (cx.hold, cx.backlog, self.wakes) = (cx.hold.min(event_time.unwrap_or(i64::MAX)), true, false);
         } else {
             return false;

@@ -12,12 +12,14 @@ use super::stamp::{Extra, Origin};
 use super::{Fault, FaultKind, NO_SLOT, Slot, Stamp, printable};
 use crate::api::at::Turn;
 use crate::format::headers::Headers;
-use crate::plan::{Inlet, Lag, NodePlan, StagePlan, TimerPlan};
+use crate::plan::{Inlet, Keying, Lag, NodePlan, StagePlan, TimerPlan, longest_delay};
 use crate::store::Store;
 use crate::{Error, Host, MessageId, Source, TaskInfo};
 
 /// The port of the sync hook, which every output permits as a parent.
 pub(crate) const SYNC_PORT: u32 = 30;
+/// The key under which an ordered source keeps its state.
+const PARTITION_KEY: &[u8] = b"partition";
 
 /// A stage's keys and inputs, and the batch that is running.
 pub struct Context {
@@ -102,6 +104,11 @@ impl Context {
         TaskInfo { computation: &self.node().computation, node: &self.node().name, partition: self.partition }
     }
 
+    /// The one slot of a stage that keeps its state by partition.
+    pub(super) fn partition_slot(&mut self) -> Option<Slot> {
+        (self.plan.keying == Keying::Partition).then(|| self.keys.slot(PARTITION_KEY, self.batch))
+    }
+
     /// Fails the batch from a place that cannot return an error. The first failure counts.
     #[cold]
     pub(crate) fn fail(&self, error: Error) {
@@ -147,7 +154,14 @@ impl Context {
     /// A stream's watermark when this message is handled.
     #[inline]
     pub(crate) fn watermark(&self, lag: &Lag, stamp: &Stamp) -> i64 {
-        self.level(lag, stamp.step()).min(stamp.cap)
+        let level = self.level(lag, stamp.step());
+        if stamp.cap == i64::MAX { level } else { level.min(stamp.cap.saturating_sub(longest_delay(lag))) }
+    }
+
+    /// How many inputs may have come before a message's origin. Grouping by key gives a message an earlier step than
+    /// its origin's, so a timer of the first step is only known to be next once the batch has one input.
+    pub(crate) fn inputs_before(&self, stamp: &Stamp) -> usize {
+        if (stamp.origin as usize) < self.inputs { stamp.origin as usize } else { stamp.step().max(1) }
     }
 
     /// A stream's watermark after the last batch.
@@ -161,7 +175,7 @@ impl Context {
         match timer.clock {
             Clock::EventTime => {
                 let level = if self.flushing { self.ceiling(step) } else { self.level(&timer.watches, step) };
-                level.min(cap.saturating_sub(timer.least_delay))
+                level.min(cap.saturating_sub(timer.delay))
             }
             Clock::SystemTime => {
                 let cursors = self.cursors(step);
@@ -223,7 +237,10 @@ impl Context {
                 let record = inbox.record(index);
                 (record.key, record.headers)
             }
-            None => ((stamp.slot != NO_SLOT).then(|| self.keys.get(stamp.slot)), Headers::default()),
+            None => {
+                let keyed = stamp.slot != NO_SLOT && self.plan.keying == Keying::Key;
+                (keyed.then(|| self.keys.get(stamp.slot)), Headers::default())
+            }
         };
         match self.extra(stamp) {
             Some(extra) => {

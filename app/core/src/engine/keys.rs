@@ -28,6 +28,8 @@ pub(crate) struct Keys {
     free: Vec<Slot>,
     hasher: RandomState,
     heap: usize,
+    /// How many there were after the last removal.
+    settled: usize,
 }
 
 fn heap_size(key: &[u8]) -> usize {
@@ -41,7 +43,7 @@ impl Keys {
             entries: vec![Entry::default()],
             free: Vec::new(),
             hasher: RandomState::default(),
-            heap: 0,
+            heap: 0, settled: 0,
         }
     }
 
@@ -102,6 +104,12 @@ impl Keys {
             self.index.retain(|slot| self.entries[*slot as usize].touched != FREE);
             self.free.extend(slots.iter().rev());
         }
+        self.settled = self.len();
+    }
+
+    /// Whether enough keys have come since the last removal to pay for looking at all of them.
+    pub(crate) fn has_grown(&self) -> bool {
+        self.len() > self.settled + self.slots() / 4 + 1_024
     }
 
     pub(crate) fn memory(&self) -> usize {

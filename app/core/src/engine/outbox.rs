@@ -13,19 +13,43 @@ use crate::{Error, Record, Records, Result};
 /// What a batch of one record adds to that record's key, value and headers, at most.
 const BATCH_OVERHEAD: usize = 128;
 
+/// An epoch's records are kept in parts of this size. One buffer would be copied as it grew, and leave holes in the heap.
+const PART_BYTES: usize = 256 << 10;
+
 /// Records by topic, each with its partition.
 pub(super) struct Outbox {
     pub(super) topics: Vec<Records<u32>>,
+    /// What came before those, each part with its topic, and the size of all parts.
+    parts: Vec<(usize, Records<u32>)>,
+    parts_size: usize,
     pub(super) layout: Arc<Layout>,
 }
 
 impl Outbox {
     pub(super) fn new(layout: Arc<Layout>) -> Self {
-        Self { topics: vec![Records::default(); layout.topics.len()], layout }
+        Self { topics: vec![Records::default(); layout.topics.len()], parts: Vec::new(), parts_size: 0, layout }
     }
 
     pub(super) fn size(&self) -> usize {
-        self.topics.iter().map(Records::size).sum()
+        self.parts_size + self.topics.iter().map(Records::size).sum::<usize>()
+    }
+
+    /// Sets a topic's records aside if they fill a part. They can no longer be taken back one by one.
+    #[inline]
+    pub(super) fn seal(&mut self, topic: usize) {
+        if self.topics[topic].size() >= PART_BYTES {
+            self.parts_size += self.topics[topic].size();
+            self.parts.push((topic, self.topics[topic].take()));
+        }
+    }
+
+    /// Takes all records, in parts. The changelog is the first topic, and comes last.
+    pub(super) fn take(&mut self) -> Vec<(usize, Records<u32>)> {
+        let rest = self.topics.iter_mut().enumerate().filter(|(_, records)| !records.is_empty());
+        self.parts.extend(rest.map(|(topic, records)| (topic, records.take())));
+        self.parts.sort_by_key(|(topic, _)| std::cmp::Reverse(*topic));
+        self.parts_size = 0;
+        std::mem::take(&mut self.parts)
     }
 
     /// The largest record that a topic takes.
@@ -79,6 +103,7 @@ impl EntrySink for Changelog<'_> {
             Some((topic, _)) => (topic, self.put_external(topic, key, value)),
             None => (CHANGELOG, self.put_entry(&table.name, Some(key), subkey, value)),
         };
+        self.outbox.seal(topic);
         let room = self.outbox.room(topic);
         if size > room {
             let cause = format!("{} of key {} {}", table.label, printable(key), too_large(size, room));

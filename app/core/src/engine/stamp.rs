@@ -10,7 +10,8 @@ use super::Slot;
 #[derive(Debug, Clone, Copy)]
 pub struct Stamp {
     pub(crate) time: i64,
-    /// The watermark cannot pass this before the message is handled: it is the due time of the timer behind it.
+    /// The watermarks of the stage's inputs count as no later than this until the message is handled: it is where they
+    /// were when the timer behind it became due.
     pub(crate) cap: i64,
     /// A hash of each stream and sequence number between the origin and here; 0 at the origin.
     pub(crate) path: u64,

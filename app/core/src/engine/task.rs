@@ -46,6 +46,8 @@ pub struct Task {
     outbox: Outbox,
     committed: Progress,
     closed: Option<Progress>,
+    /// Whether the store may lack the last checkpoint.
+    checkpointing: bool,
 }
 
 impl Task {
@@ -64,7 +66,7 @@ impl Task {
         let outbox = Outbox::new(setup.layout.clone());
         let present = plan.stages.iter().filter(|stage| partition < setup.layout.widths[stage.index]);
         let stages = present.map(|stage| Stage::new(stage.clone(), &setup, &stored, &outbox)).collect();
-        let mut task = Self { plan: plan.clone(), partition, stages, outbox, committed: progress, closed: None };
+        let mut task = Self { plan: plan.clone(), partition, stages, outbox, committed: progress, closed: None, checkpointing: false };
         task.configure(&plan.dynamic_values());
         task.undo();
         Ok(task)
@@ -87,6 +89,7 @@ impl Task {
 
     /// Runs one batch of one of [`Task::stages`]. Returns whether to call again at once.
     pub fn run(&mut self, stage: usize, now: i64) -> Result<bool, Fault> {
+        (0..self.plan.topics.len()).for_each(|topic| self.outbox.seal(topic));
         self.stages[stage].run(now, &mut self.outbox)
     }
 
@@ -112,12 +115,9 @@ impl Task {
         self.stages.iter_mut().try_for_each(|stage| stage.close_epoch(&mut changelog, &mut progress, announce))?;
         changelog.put_entry(PROGRESS, None, &[], Some(&progress.encode()));
 
-        // The changelog is the first topic, and has to be the last shipment.
-        let topics = self.plan.topics.iter().zip(&mut self.outbox.topics).rev();
-        let shipments = topics.filter(|(_, records)| !records.is_empty()).map(|(topic, records)| Shipment {
-            topic: topic.name.clone(),
-            records: records.take(),
-            state_of: topic.state().map(|_| self.partition),
+        let shipments = self.outbox.take().into_iter().map(|(topic, records)| {
+            let topic = &self.plan.topics[topic];
+            Shipment { topic: topic.name.clone(), records, state_of: topic.state().map(|_| self.partition) }
         });
         self.closed = Some(progress.clone());
         Ok(Closed { shipments: shipments.collect(), progress })
@@ -127,7 +127,12 @@ impl Task {
     pub fn confirm(&mut self) {
         if let Some(progress) = self.closed.take() {
             self.committed = progress;
-            self.stages.iter_mut().for_each(|stage| stage.settle(Settle::Confirm));
+            for stage in &mut self.stages {
+                stage.settle(Settle::Confirm);
+                if !self.checkpointing {
+                    stage.tidy(false);
+                }
+            }
         }
     }
 
@@ -150,6 +155,7 @@ impl Task {
     /// dropped if the update is not written.
     pub fn checkpoint(&mut self) -> Result<Update, Fault> {
         assert!(self.closed.is_none() && self.pending().bytes == 0, "only committed state reaches the store");
+        self.checkpointing = true;
         let mut checkpoint = Checkpoint::default();
         self.stages.iter_mut().try_for_each(|stage| stage.checkpoint(&mut checkpoint))?;
         checkpoint.update.put(PROGRESS, &[], Some(&self.committed.encode()));
@@ -161,10 +167,15 @@ impl Task {
         self.stages.iter_mut().map(Stage::memory).sum()
     }
 
-    /// Evicts state until about `target` bytes are left. Call it once the store has the last checkpoint.
-    pub fn shrink(&mut self, target: usize) {
-        let keep = (target as f64 / self.memory().max(1) as f64).min(1.0);
-        self.stages.iter_mut().for_each(|stage| stage.shrink(keep));
+    /// Call this once the store has the last checkpoint. If more than `most` bytes of state are cached, it evicts the
+    /// least recently used until about two thirds of that are left.
+    pub fn shrink(&mut self, most: usize) {
+        self.checkpointing = false;
+        self.stages.iter_mut().for_each(|stage| stage.tidy(true));
+        let memory = self.memory();
+        if memory > most {
+            self.stages.iter_mut().for_each(|stage| stage.evict((most / 3 * 2) as f64 / memory as f64));
+        }
     }
 }
 

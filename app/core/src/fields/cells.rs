@@ -7,6 +7,9 @@ use super::Settle;
 use crate::engine::{Context, Slot};
 use crate::format::entry::NEVER;
 
+/// What a changelog record takes besides its key and what its value holds on the heap, roughly.
+const RECORD_OVERHEAD: usize = 64;
+
 /// Values of [`Cell::written`] below any batch's number.
 const UNLOADED: u64 = 0;
 const LOADED: u64 = 1;
@@ -101,7 +104,7 @@ impl<V: Clone> Cells<V> {
             let undo = Undo { slot, value: cell.value.clone(), written: cell.written, expires };
             if cell.written < cx.first_batch {
                 self.open.push(undo);
-                self.open_heap += cell.weight as usize;
+                self.open_heap += cell.weight as usize + cx.keys.get(slot).len() + RECORD_OVERHEAD;
             } else {
                 self.repeats.push(undo);
             }
@@ -130,7 +133,7 @@ impl<V: Clone> Cells<V> {
         let mut undone = Vec::new();
         match how {
             Settle::KeepBatch => self.repeats.clear(),
-            Settle::Confirm => self.closed.clear(),
+            Settle::Confirm => self.closed = Vec::new(),
             Settle::UndoBatch => undone.extend(self.open.drain(self.kept..).chain(self.repeats.drain(..))),
             Settle::UndoEpochs => undone.extend(self.open.drain(..).chain(self.closed.drain(..))),
         }
@@ -186,9 +189,10 @@ impl<V: Clone> Cells<V> {
         Ok(())
     }
 
+    /// A slot whose entry the store has yet to delete is used too.
     pub(super) fn mark_used(&self, used: &mut [bool]) {
         for (used, cell) in used.iter_mut().zip(&self.cells) {
-            *used |= cell.value.is_some();
+            *used |= cell.value.is_some() || cell.stored;
         }
     }
 

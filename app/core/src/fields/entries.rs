@@ -212,7 +212,7 @@ impl<V: Message> Part for Entries<V> {
 
     fn mark_used(&self, used: &mut [bool]) {
         for (&slot, shelf) in &self.shelves {
-            used[slot as usize] |= !shelf.live.is_empty();
+            used[slot as usize] |= !shelf.live.is_empty() || shelf.changed.values().any(|batch| *batch > self.saved);
         }
     }
 

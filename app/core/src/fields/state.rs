@@ -97,7 +97,11 @@ impl<T: Message> State<T> {
         let slot = at.turn.stamp.slot;
         self.cells.reserve(slot);
         match self.table.load(at, &[]) {
-            Ok(Some(found)) => self.cells.fill(slot, Some(found.value), found.expires, weight::<T>(found.length)),
+            Ok(Some(found)) => {
+                // Without a TTL, a write would carry on the expiry that an earlier spec gave the value.
+                let expires = if self.table.expires() { found.expires } else { NEVER };
+                self.cells.fill(slot, Some(found.value), expires, weight::<T>(found.length));
+            }
             Ok(None) => self.cells.fill(slot, None, NEVER, 0),
             Err(error) => at.cx.fail(error.blame(at.turn.stamp)),
         }

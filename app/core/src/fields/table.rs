@@ -164,5 +164,5 @@ fn failure(error: CodecError, what: std::fmt::Arguments<'_>) -> Error {
 
 /// A guess at the heap memory of a decoded value, from its encoded length.
 pub(super) fn weight<T>(length: usize) -> u32 {
-    if std::mem::needs_drop::<T>() { u32::try_from(16 + 2 * length).unwrap_or(u32::MAX) } else { 0 }
+    if std::mem::needs_drop::<T>() { u32::try_from(16 + length + length / 2).unwrap_or(u32::MAX) } else { 0 }
 }

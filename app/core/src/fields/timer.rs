@@ -24,8 +24,8 @@ pub struct Timer {
     schedule: Schedule,
     /// The ports that may not set it.
     forbidden: u32,
-    /// The function's timer ports.
-    timer_ports: u32,
+    /// The ports of the timers that it can lead to, itself included.
+    loops: u32,
     /// While the last timers of a finite run fire: the latest that will.
     last: Option<i64>,
 }
@@ -42,7 +42,7 @@ impl Timer {
             self.cells.write(slot, at.cx).get_or_insert_default().insert(index, due);
             self.schedule.add(due, slot);
             // A timer that sets itself again must not keep a finite run from ending.
-            if at.turn.parents & self.timer_ports == 0 {
+            if at.turn.parents & self.loops == 0 {
                 self.last = self.last.map(|last| last.max(due));
             }
         }
@@ -183,7 +183,7 @@ impl Field for Timer {
     }
 
     fn bind(binding: &Binding<'_>, field: usize) -> Self {
-        let FieldPlan::Timer { table, forbidden } = binding.plan(field) else {
+        let FieldPlan::Timer { table, forbidden, loops } = binding.plan(field) else {
             unreachable!("the plan follows the field's kind")
         };
         Self {
@@ -192,7 +192,7 @@ impl Field for Timer {
             table: Table::new(binding, table),
             schedule: Schedule::new(&table.name, binding.stored.contains_key(&table.name)),
             forbidden: *forbidden,
-            timer_ports: binding.node.timers().fold(0, |ports, (port, _)| ports | 1 << port),
+            loops: *loops,
             last: None,
         }
     }

@@ -48,3 +48,6 @@ fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
         length => bytes.split_off(..length - 1).map(Some),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,12 +1,9 @@
 //! Binds each node of the spec to its function, and refuses what the two disagree on.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
-
 use potok_config::{ComputationSpec, Located, Mode, NodeSpec, Place, Settings, Spec, SpecError, suggest};
 
 use crate::engine::MessageType;
-use crate::{FieldKind, PortKind, Provision, Registration, ServiceRegistration, Shared};
+use crate::{FieldKind, PortKind, Registration};
 
 /// A function's inputs, timers and visitor each take a bit of a word, which has two other uses.
 const MOST_PORTS: usize = 30;
@@ -182,40 +179,6 @@ impl<'a> Bound<'a> {
         Ok(())
     }
 
-    /// The name in the spec of a field's service.
-    pub(super) fn service(&self, field: &str) -> Located<String> {
-        self.spec
-            .services
-            .get(field)
-            .cloned()
-            .unwrap_or_else(|| Located::new(field.to_owned(), self.spec.function.place))
-    }
-
-    pub(super) fn check_services(&self, spec: &Spec, given: &BTreeMap<String, Shared>) -> Result<(), SpecError> {
-        for (field, kind) in &self.fields {
-            let FieldKind::Service(wanted, wanted_name) = kind else { continue };
-            let name = self.service(field);
-            if given.contains_key(&name.value) {
-                continue;
-            }
-            let Some(service) = spec.services.get(&name) else {
-                let mend = format!("add `{name}: {{ type: ... }}` to the pipeline's `services`");
-                return Err(spec.error(
-                    name.place,
-                    format!("`{}` needs the service `{name}`, which is not declared", self.id),
-                    mend,
-                ));
-            };
-            let (provided, provided_name) = (provider(spec, &service.provider)?.provides)();
-            if provided != *wanted {
-                let message =
-                    format!("service `{name}` is a `{provided_name}`, and `{}` needs a `{wanted_name}`", self.id);
-                return Err(spec.error(service.provider.place, message, "choose a `type` that provides it"));
-            }
-        }
-        Ok(())
-    }
-
     fn inputs(&self, spec: &Spec) -> Result<Vec<Link>, SpecError> {
         let streams = self.ports.iter().enumerate().filter_map(|(index, (name, kind))| match kind {
             PortKind::Stream(message) => Some((index, *name, *message)),
@@ -324,28 +287,4 @@ fn find(spec: &Spec, name: &Located<String>) -> Result<&'static Registration, Sp
         };
         spec.error(name.place, format!("this program has no function `{name}`"), mend)
     })
-}
-
-fn provider(spec: &Spec, name: &Located<String>) -> Result<&'static ServiceRegistration, SpecError> {
-    let all = inventory::iter::<ServiceRegistration>;
-    match all().filter(|provider| provider.name == name.value).collect::<Vec<_>>()[..] {
-        [provider] => Ok(provider),
-        [] => {
-            let mend = suggest(name, all().map(|provider| provider.name));
-            Err(spec.error(name.place, format!("this program has no service of type `{name}`"), mend))
-        }
-        _ => Err(spec.error(name.place, format!("several services are registered as `{name}`"), "rename one")),
-    }
-}
-
-/// Checks each service's settings, and builds none.
-pub(super) fn services(spec: &Spec) -> Result<BTreeMap<String, Arc<dyn Provision>>, SpecError> {
-    let configure = |(name, service): (&Located<String>, &potok_config::ServiceSpec)| {
-        let provision = (provider(spec, &service.provider)?.configure)(&service.settings).map_err(|error| {
-            let place = if error.place == Place::default() { name.place } else { error.place };
-            spec.error(place, format!("service `{name}`: {}", error.message), "make its settings fit its type")
-        })?;
-        Ok((name.value.clone(), provision))
-    };
-    spec.services.iter().map(configure).collect()
 }

@@ -5,6 +5,7 @@ mod dynamic;
 mod layout;
 mod node;
 mod route;
+mod services;
 mod stage;
 mod topics;
 mod wiring;
@@ -188,6 +189,10 @@ pub enum Timing {
 /// A stream's watermark in terms of its stage's inputs: the least of each listed input's watermark minus its delay.
 pub(crate) type Lag = Vec<(usize, i64)>;
 
+pub(crate) fn longest_delay(lag: &Lag) -> i64 {
+    lag.iter().map(|(_, delay)| *delay).max().unwrap_or(0)
+}
+
 /// An edge that is written to a topic.
 pub(crate) struct SinkPlan {
     pub(crate) stream: String,
@@ -227,7 +232,7 @@ impl JoinPlan {
 impl Plan {
     /// Checks a spec against the registered functions and services. Services that are `given` need not be declared.
     pub fn new(spec: Spec, codecs: Codecs<'_>, given: &BTreeMap<String, Shared>) -> Result<Self, SpecError> {
-        let services = bind::services(&spec)?;
+        let services = services::configure(&spec)?;
         let graph = wiring::Graph::new(&spec)?;
         graph.nodes.iter().try_for_each(|node| node.check_services(&spec, given))?;
         let mut topics = topics::Topics::new(&spec, codecs)?;

@@ -85,16 +85,18 @@ pub(crate) struct TimerPlan {
     pub(crate) field: usize,
     pub(crate) clock: Clock,
     pub(crate) watches: Lag,
-    pub(crate) least_delay: i64,
+    /// The longest delay in `watches`.
+    pub(crate) delay: i64,
 }
 
 pub(crate) enum FieldPlan {
     /// A value or a map has one table; a list has its items' and its bounds'.
     State(Vec<Arc<TablePlan>>),
-    /// `forbidden` has a bit for each port that may not set it.
+    /// `forbidden` has a bit for each port that may not set it, and `loops` for each timer that it can lead to.
     Timer {
         table: Arc<TablePlan>,
         forbidden: u32,
+        loops: u32,
     },
     Output(OutputPlan),
     /// With the index of its join.

@@ -12,8 +12,6 @@ use crate::{Error, Measurement, Result};
 
 /// Batches shrink until one writes about this much.
 const BATCH_BYTES: usize = 2 << 20;
-/// The key under which an ordered source keeps its state.
-const PARTITION_KEY: &[u8] = b"partition";
 
 /// Why a batch was taken back.
 enum Setback {
@@ -171,7 +169,7 @@ impl Stage {
 
     fn execute(&mut self, syncing: bool, outbox: &mut Outbox) -> Result<(), Setback> {
         let (cx, plan) = (&mut self.cx, &*self.plan);
-        let own_slot = if plan.keying == Keying::Partition { cx.keys.slot(PARTITION_KEY, cx.batch) } else { NO_SLOT };
+        let own_slot = cx.partition_slot().unwrap_or(NO_SLOT);
         for ((inbox, stamps), edge) in cx.inboxes.iter().zip(&mut self.stamps).zip(&mut self.edges.0) {
             if plan.keying != Keying::None {
                 for (stamp, record) in stamps.iter_mut().zip(inbox.cursor..) {
@@ -220,7 +218,7 @@ impl Stage {
             let mut times = Vec::new();
             edges.0[assigner.edge].assign_time(&assigner.event_time, cx, &mut |stamp| {
                 if let Origin::Record { record, .. } = cx.origins[stamp.origin as usize] {
-                    times.push((record as usize, stamp.time));
+                    times.push((record as usize, stamp.time, cx.extra(stamp).is_none_or(|extra| !extra.undistributed)));
                 }
             })?;
             let inbox = &mut cx.inboxes[assigner.input];
@@ -269,7 +267,7 @@ fn setback(cx: &Context, node: &str, error: Error, default: FaultKind) -> Setbac
     let (kind, culprit) = (error.0.kind.unwrap_or(default), error.0.culprit.or(cx.handling));
     let before = match culprit {
         // Timers of the last step fire after the last input, so that input has to go for them not to fire.
-        Some(stamp) => stamp.step().min(cx.inputs.saturating_sub(1)),
+        Some(stamp) => cx.inputs_before(&stamp).min(cx.inputs.saturating_sub(1)),
         None if kind == FaultKind::BadRecord => cx.inputs / 2,
         None => 0,
     };

@@ -1,7 +1,7 @@
 //! A stage's cached state: its size, its checkpoints and its eviction.
 
 use super::Stage;
-use crate::engine::Fault;
+use crate::engine::{Fault, Slot};
 use crate::engine::outbox::Checkpoint;
 
 impl Stage {
@@ -18,21 +18,32 @@ impl Stage {
         Ok(())
     }
 
-    /// Drops the keys that hold nothing, and the least recently used until only this share of the others is left.
-    /// Only a key that no batch has used since the last checkpoint can go: the store has all that it holds.
-    pub(in crate::engine) fn shrink(&mut self, keep: f64) {
-        let mut used = vec![false; self.cx.keys.slots()];
-        self.for_parts(|part, _| part.mark_used(&mut used));
-        let (mut cold, empty): (Vec<_>, Vec<_>) =
-            self.cx.keys.untouched_since(self.saved).partition(|(_, slot)| used[*slot as usize]);
-        let excess = ((self.cx.keys.len() as f64 * (1.0 - keep)).ceil() as usize).saturating_sub(empty.len());
+    /// Drops the keys that hold nothing, here or in the store, and have no uncommitted change. No epoch may be closed,
+    /// and no checkpoint under way. Unless it is `forced`, it waits until there may be many.
+    pub(in crate::engine) fn tidy(&mut self, forced: bool) {
+        if forced || self.cx.keys.has_grown() {
+            let mut used = vec![false; self.cx.keys.slots()];
+            self.for_parts(|part, _| part.mark_used(&mut used));
+            let committed = if forced { self.saved } else { self.cx.first_batch - 1 };
+            let slots = self.cx.keys.untouched_since(committed).map(|(_, slot)| slot);
+            self.forget(slots.filter(|slot| !used[*slot as usize]).collect(), false);
+        }
+    }
+
+    /// Drops the least recently used keys, until this share is left. Only a key that no batch has used since the last
+    /// checkpoint can go: the store has all that it holds.
+    pub(in crate::engine) fn evict(&mut self, keep: f64) {
+        let mut cold: Vec<_> = self.cx.keys.untouched_since(self.saved).collect();
+        let excess = (self.cx.keys.len() as f64 * (1.0 - keep)).ceil() as usize;
         if excess < cold.len() {
             cold.select_nth_unstable(excess);
             cold.truncate(excess);
         }
-        let evicting = keep < 1.0;
-        self.cx.has_evicted |= evicting;
-        let mut slots: Vec<_> = cold.iter().chain(&empty).map(|(_, slot)| *slot).collect();
+        self.cx.has_evicted = true;
+        self.forget(cold.into_iter().map(|(_, slot)| slot).collect(), true);
+    }
+
+    fn forget(&mut self, mut slots: Vec<Slot>, evicting: bool) {
         slots.sort_unstable();
         self.for_parts(|part, _| part.forget(&slots, evicting));
         self.cx.keys.remove(&slots);

@@ -249,7 +249,7 @@ impl Stage {
     ) -> Option<R> {
         self.cx.node = self.plan.nodes.iter().position(|plan| plan.id == node)?;
         self.begin_batch(0);
-        let slot = self.cx.keys.slot(key, self.cx.batch);
+        let slot = self.cx.partition_slot().unwrap_or_else(|| self.cx.keys.slot(key, self.cx.batch));
         let function = self.nodes[self.cx.node].function().downcast_mut()?;
         let seen = look(function, At { turn: self.cx.upkeep_turn(slot), cx: &self.cx });
         self.settle(Settle::UndoBatch);

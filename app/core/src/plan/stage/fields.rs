@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use potok_config::{Clock, Located, LookupSource, Mode, SpecError, suggest};
+use potok_config::{Clock, Located, LookupSource, Mode, SpecError, StateSpec, suggest};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Builder;
@@ -47,9 +47,11 @@ impl<'b, 'a> Builder<'b, 'a> {
             (FieldKind::Value(_), _) => state(&[TableKind::Value]),
             (FieldKind::Map, _) => state(&[TableKind::Map]),
             (FieldKind::List, _) => state(&[TableKind::List, TableKind::Bounds]),
-            (FieldKind::Timer, _) => {
-                FieldPlan::Timer { table: Arc::new(table(TableKind::Timer)), forbidden: ports.timer_forbids(name) }
-            }
+            (FieldKind::Timer, _) => FieldPlan::Timer {
+                table: Arc::new(table(TableKind::Timer)),
+                forbidden: ports.timer_forbids(name),
+                loops: ports.timer_descendants(name),
+            },
             (FieldKind::Output(_), _) => FieldPlan::Output(self.output(node, ports.output_forbids(field), written)),
             (FieldKind::Lookup(message), _) => self.lookup(node, name, message)?,
             (FieldKind::Service(..), _) => FieldPlan::Service(node.service(name).value),
@@ -101,12 +103,17 @@ impl<'b, 'a> Builder<'b, 'a> {
         let label = format!("lookup `{}.{name}`", node.id);
         let mut plan = LookupPlan { table: JOINED.to_owned(), label, codec: None, clock: Clock::WallClock, replicated };
         let stream = match &settings.source.value {
-            LookupSource::Stream(stream) => Some(Located::new(stream.clone(), place)),
+            LookupSource::Stream(stream) => {
+                let mut states = self.graph.nodes.iter().flat_map(|node| node.spec.state.values());
+                let state = states.find(|state| state.stream.as_ref().is_some_and(|own| own.value == *stream));
+                plan.clock = expiry_clock(state);
+                Some(Located::new(stream.clone(), place))
+            }
             LookupSource::State(state) => {
                 let (owner, field) = self.state_named(&Located::new(state.clone(), place), message)?;
                 let state = owner.spec.state.get(field);
                 join.owner = Some(self.stage_of[owner.computation.as_str()]);
-                plan.clock = state.filter(|state| state.ttl.is_some()).map_or(Clock::WallClock, |state| state.clock);
+                plan.clock = expiry_clock(state);
                 let stream = state.and_then(|state| state.stream.clone());
                 join.table = stream.is_none().then(|| TableKind::Value.table(&owner.id, field));
                 stream
@@ -158,4 +165,9 @@ impl<'b, 'a> Builder<'b, 'a> {
             )),
         }
     }
+}
+
+/// The clock by which a state's entries expire.
+fn expiry_clock(state: Option<&StateSpec>) -> Clock {
+    state.filter(|state| state.ttl.is_some()).map_or(Clock::WallClock, |state| state.clock)
 }

@@ -9,7 +9,7 @@ use crate::api::at::MERGED;
 use crate::plan::bind::Bound;
 use crate::plan::node::{FieldPlan, Inlet, PortPlan, TimerPlan};
 use crate::plan::topics::Topics;
-use crate::plan::{Lag, StagePlan, Timing};
+use crate::plan::{Lag, StagePlan, Timing, longest_delay};
 
 /// A node's ports. A set of them is a word with a bit for each.
 pub(super) struct Ports<'b, 'a> {
@@ -65,6 +65,7 @@ impl<'b, 'a> Ports<'b, 'a> {
             let upstream = move |theirs: i64| if clock == Clock::EventTime { theirs } else { 0 };
             watermark.clone().into_iter().map(move |(input, theirs)| (input, upstream(theirs) + delay))
         };
+        let watches = least(watched.flat_map(delayed));
         TimerPlan {
             field: self
                 .node
@@ -73,8 +74,8 @@ impl<'b, 'a> Ports<'b, 'a> {
                 .position(|(field, _)| *field == name)
                 .expect("each timer port has its field"),
             clock,
-            least_delay: watched.clone().map(|(_, delay)| delay).min().unwrap_or(0),
-            watches: least(watched.flat_map(delayed)),
+            delay: longest_delay(&watches),
+            watches,
         }
     }
 
@@ -109,6 +110,18 @@ impl<'b, 'a> Ports<'b, 'a> {
 
     pub(super) fn timer_forbids(&self, name: &str) -> u32 {
         self.set(|_, _| true) & !self.timer_parents(name)
+    }
+
+    /// This timer, and those that it can set, directly or through others.
+    pub(super) fn timer_descendants(&self, name: &str) -> u32 {
+        let mut found = self.set(|port, _| port == name);
+        loop {
+            let set = self.set(|port, kind| matches!(kind, PortKind::Timer) && self.timer_parents(port) & found != 0);
+            if set & !found == 0 {
+                return found;
+            }
+            found |= set;
+        }
     }
 
     pub(super) fn output_forbids(&self, field: usize) -> u32 {

@@ -1,5 +1,8 @@
 //! One input partition of a stage: its fetched records, its position and its watermark.
 
+mod packs;
+mod time;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -8,7 +11,6 @@ use potok_schemas::{Codec, CodecError};
 
 use super::{Fault, FaultKind, printable};
 use crate::fields::metric::Tally;
-use crate::format::pack::{self, Item};
 use crate::format::progress::InputProgress;
 use crate::log::Fetched;
 use crate::plan::{InputPlan, Timing};
@@ -24,8 +26,10 @@ pub struct Inbox {
     pub(super) cursor: usize,
     /// What follows the last record; `None` until something is known of the partition.
     next: Option<Position>,
-    /// A pack at `next` that cannot be read, or the cause why the first undecoded record does not decode.
+    /// Why the first undecoded record does not decode.
     obstacle: Option<CodecError>,
+    /// Why the pack at `next` cannot be read.
+    bad_pack: Option<CodecError>,
     /// The event time of each record that is decoded.
     pub(super) times: Vec<i64>,
     ids: Vec<Option<u128>>,
@@ -61,6 +65,7 @@ impl Inbox {
             cursor: 0,
             next: from.next,
             obstacle: None,
+            bad_pack: None,
             times: Vec::new(),
             ids: Vec::new(),
             marks: Vec::new(),
@@ -88,19 +93,9 @@ impl Inbox {
         if self.cursor < self.records.len() { Some(self.records.place(self.cursor)) } else { self.next }
     }
 
-    /// The watermark.
-    pub fn watermark(&self) -> i64 {
-        self.mark(self.cursor)
-    }
-
-    /// The highest Kafka timestamp so far.
-    pub fn system_time(&self) -> i64 {
-        self.clock(self.cursor)
-    }
-
     /// Whether all that it was given is handled.
     pub fn is_empty(&self) -> bool {
-        self.cursor == self.records.len() && self.obstacle.is_none()
+        self.cursor == self.records.len() && self.bad_pack.is_none()
     }
 
     /// Whether it has reached the end that was set.
@@ -121,13 +116,6 @@ impl Inbox {
     /// Makes it take nothing more for now.
     pub fn pause(&mut self, paused: bool) {
         self.paused = paused;
-    }
-
-    /// Moves time on, for a partition that is idle.
-    pub fn raise(&mut self, watermark: i64, system_time: i64) {
-        self.moved |= watermark > self.watermark() || system_time > self.system_time();
-        self.least_mark = self.least_mark.max(watermark);
-        self.least_clock = self.least_clock.max(system_time);
     }
 
     /// Goes on from this offset, because what lies before it is gone.
@@ -167,49 +155,6 @@ impl Inbox {
         self.advance(0);
     }
 
-    /// Returns the offset of a pack that cannot be read.
-    fn unpack(&mut self, packs: &Records<Position>) -> Option<i64> {
-        let (mut writers, mut mark, mut clock) = (self.writers.clone(), self.least_mark, self.least_clock);
-        let mut unreadable = None;
-        for (start, pack) in packs.iter() {
-            let (mut place, before) = (start, (self.records.len(), self.announcements.len(), mark));
-            clock = clock.max(pack.timestamp);
-            let unpacked = pack::unpack(pack.value.unwrap_or_default(), |writer, item| match item {
-                Item::Message(record, id) => {
-                    if Some(place) >= self.next {
-                        self.records.push(place, record);
-                        if id.is_some() {
-                            self.ids.resize(self.records.len() - 1, None);
-                            self.ids.push(id);
-                        }
-                        if self.timed {
-                            self.marks.push(mark);
-                            self.clocks.push(clock);
-                        }
-                    }
-                    place.index += 1;
-                }
-                Item::Watermark(time) => {
-                    let Some(known) = writers.get_mut(writer as usize).filter(|known| time > **known) else { return };
-                    if std::mem::replace(known, time) <= mark {
-                        mark = mark.max(writers.iter().copied().min().unwrap_or(mark));
-                    }
-                    self.announcements.push_back((self.records.len(), writer as usize, time));
-                }
-            });
-            if let Err(cause) = unpacked {
-                self.records.truncate(before.0);
-                self.marks.truncate(before.0);
-                self.announcements.truncate(before.1);
-                (mark, unreadable, self.obstacle) = (before.2, Some(start.offset), Some(CodecError::Bad(cause)));
-                break;
-            }
-        }
-        self.marks.push(mark);
-        self.clocks.push(clock);
-        unreadable
-    }
-
     /// Calls `decode` for each record that is not decoded, until one fails. It returns the time in the value, if any.
     #[inline]
     pub(super) fn decode(
@@ -245,56 +190,10 @@ impl Inbox {
         }
     }
 
-    /// The watermark that an event time vouches for: none, if it lies far beyond its record's timestamp or the clock.
-    #[inline]
-    fn mark_for(&self, time: i64, index: usize, now: i64) -> i64 {
-        let written =
-            Some(self.records.get(index).timestamp).filter(|stamp| *stamp >= 0).map_or(now, |stamp| stamp.min(now));
-        if time > written.saturating_add(self.plan.max_ahead) {
-            i64::MIN
-        } else {
-            time.saturating_sub(self.plan.disorder)
-        }
-    }
-
-    /// Moves the watermark by the times that a source function gave to its outputs, each with the record behind it.
-    pub(super) fn assign(&mut self, times: &[(usize, i64)], until: usize, now: i64) {
-        self.marks.resize(self.marks.len().max(until + 1), self.watermark());
-        for &(record, time) in times {
-            self.marks[record + 1] = self.marks[record + 1].max(self.mark_for(time, record, now));
-        }
-        for index in self.cursor..until {
-            self.marks[index + 1] = self.marks[index + 1].max(self.marks[index]);
-        }
-    }
-
-    #[inline]
-    pub(super) fn mark(&self, cursor: usize) -> i64 {
-        self.marks.get(cursor).or(self.marks.last()).map_or(self.least_mark, |mark| self.least_mark.max(*mark))
-    }
-
-    #[inline]
-    pub(super) fn clock(&self, cursor: usize) -> i64 {
-        self.clocks.get(cursor).or(self.clocks.last()).map_or(self.least_clock, |clock| self.least_clock.max(*clock))
-    }
-
-    /// Whether no record will ever come from this one on, so that it holds nothing back.
-    #[inline]
-    pub(super) fn is_exhausted(&self, cursor: usize) -> bool {
-        self.ended && cursor == self.records.len()
-    }
-
-    /// How far in event time a decoded record takes this input. The lowest of a stage's inputs goes first.
-    #[inline]
-    pub(super) fn reach(&self, index: usize) -> i64 {
-        let by_mark = self.timed && self.plan.timing == Timing::Records;
-        if by_mark { self.mark(index).saturating_add(self.plan.disorder) } else { self.times[index] }
-    }
-
     /// Whether the other inputs should wait for this one, once its decoded records are taken.
     pub(super) fn expects_more(&self) -> bool {
         let at_end = self.end.zip(self.next).is_some_and(|(end, next)| next.offset >= end);
-        self.obstacle.is_some() || !(self.caught_up || self.paused || at_end)
+        self.obstacle.is_some() || self.bad_pack.is_some() || !(self.caught_up || self.paused || at_end)
     }
 
     /// Marks this many records as handled.
@@ -309,9 +208,7 @@ impl Inbox {
 
     /// Forgets the decoding of the records that are not handled.
     pub(super) fn rewind(&mut self) {
-        if self.times.len() < self.records.len() {
-            self.obstacle = None;
-        }
+        self.obstacle = None;
         self.times.truncate(self.cursor);
         if self.plan.timing != Timing::Packs {
             self.marks.truncate(self.cursor);
@@ -326,7 +223,8 @@ impl Inbox {
 
     /// Why the next record cannot be handled, if that is so.
     pub(super) fn fault(&self, partition: u32) -> Option<Fault> {
-        let (kind, cause) = match self.obstacle.as_ref().filter(|_| self.cursor == self.times.len())? {
+        let obstacle = if self.cursor < self.records.len() { &self.obstacle } else { &self.bad_pack };
+        let (kind, cause) = match obstacle.as_ref().filter(|_| self.cursor == self.times.len())? {
             CodecError::Bad(cause) => (FaultKind::BadRecord, format!("the record cannot be read: {cause}")),
             CodecError::Retry(cause) => (FaultKind::Retry, cause.clone()),
         };

@@ -1,0 +1,21 @@
+//! The rules of the programming model, checked through the public API with no broker.
+
+mod errors;
+mod functions;
+mod graphs;
+mod ids;
+mod lookups;
+mod misuse;
+mod modes;
+mod parameters;
+mod random_history;
+mod random_state;
+mod refusals;
+mod services;
+mod state;
+mod support;
+mod timer_chains;
+mod timers;
+mod ttl;
+mod visitors;
+mod watermarks;
