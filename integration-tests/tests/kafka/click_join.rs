@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use potok_integration_tests::{Kafka, Output, Pipeline, Record, unique_name};
+use potok_integration_tests::{Kafka, Output, PARTITIONS, Pipeline, Record, unique_name};
 use serde_json::json;
+
+use crate::scenario::KEEP_FOREVER;
 
 const SHOWS: i64 = 600;
 const SHOW_EVERY: i64 = 200;
@@ -48,6 +50,7 @@ fn a_replay_of_history_gives_the_live_result_at_any_batch_size() {
     pipeline.create_topic("shows");
     pipeline.create_topic("clicks");
     let (kafka, output) = (pipeline.kafka.clone(), pipeline.topic("attributions"));
+    kafka.create_topic(&output, PARTITIONS, KEEP_FOREVER);
     let instance = pipeline.instance("live");
     let mut process = instance.start();
     for start in HISTORY.step_by(SLICE as usize) {
@@ -67,6 +70,7 @@ fn a_replay_of_history_gives_the_live_result_at_any_batch_size() {
     let live = pipeline.spec.clone();
     for size in [1, 1_000] {
         let name = unique_name();
+        kafka.create_topic(&name, PARTITIONS, KEEP_FOREVER);
         pipeline.spec = live.replace(&output, &name);
         pipeline.edit("dynamic:", &format!("limits: {{ batch_size: {size} }}\n    dynamic:"));
         let replay = pipeline.instance(&format!("replay-{size}")).env("POTOK_NAME", &name);

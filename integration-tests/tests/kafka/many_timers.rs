@@ -13,8 +13,9 @@ fn due(key: usize) -> i64 {
     1_000 + (key * 7_919 % 100_000) as i64
 }
 
-/// Sets a timer for each key, padded to `key_size`, and checks that each fires once. Gives the peak memory in MiB.
-fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> u64 {
+/// Sets a timer for each key, padded to `key_size`, and checks that each fires once. Gives the peak memory in MiB,
+/// once they are set and once they have fired.
+fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> [u64; 2] {
     let run = direct(PARTITIONS);
     let mut process = run.instance("a").program(program).env("POTOK_MEMORY", format!("{budget}MiB")).start();
     let timer = |key| Record::new(format!("{key:0key_size$}"), format!(r#"{{"at":0,"ring":{}}}"#, due(key)));
@@ -22,10 +23,11 @@ fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> 
         run.feed((start..keys.min(start + CHUNK)).map(timer));
     }
     assert!(run.kafka.read(&run.output).is_empty(), "a timer fired early");
+    let pending = process.peak_memory();
 
     run.write([event("other", 1_000_000)]);
     run.kafka.read_at_least(&run.output, keys + 1);
-    let peak = process.peak_memory() >> 20;
+    let peaks = [pending, process.peak_memory()].map(|bytes| bytes >> 20);
     process.stop();
 
     run.kafka.await_stable(&run.output);
@@ -36,19 +38,19 @@ fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> 
         fired[key] += 1;
     }
     assert_eq!(fired.into_iter().enumerate().find(|(_, times)| *times != 1), None, "a key, and how often it fired");
-    peak
+    peaks
 }
 
 #[test]
 fn pending_timers_may_be_larger_than_the_budget() {
-    let peak = set_and_fire(program("potok-fixtures"), 64, 200_000, 350);
+    let [pending, fired] = set_and_fire(program("potok-fixtures"), 64, 200_000, 350);
     // The peak includes the pages of the unoptimised program itself.
-    assert!(peak < 2 * 64, "the process took {peak} MiB");
+    assert!(fired < 2 * 64, "the process took {pending} MiB to set the timers, and {fired} MiB to fire them");
 }
 
 #[test]
 #[ignore = "needs an optimised build: integration-tests/run --long"]
 fn five_million_pending_timers_stay_inside_256_mib() {
-    let peak = set_and_fire(optimised_program("potok-fixtures"), 256, 5_000_000, 12);
-    assert!(peak <= 256, "the process took {peak} MiB");
+    let [pending, fired] = set_and_fire(optimised_program("potok-fixtures"), 256, 5_000_000, 12);
+    assert!(fired <= 256, "the process took {pending} MiB to set the timers, and {fired} MiB to fire them");
 }

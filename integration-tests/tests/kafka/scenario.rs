@@ -8,6 +8,9 @@ use serde_json::Value;
 /// Long enough for partitions to become idle, and for every task to hear of it.
 pub(crate) const A_WHILE: Duration = Duration::from_secs(3);
 
+/// Outputs are stamped with their event times, which here are in 1970, and retention goes by those stamps.
+pub(crate) const KEEP_FOREVER: &[(&str, &str)] = &[("retention.ms", "-1")];
+
 /// The wall clock, in milliseconds since 1970.
 pub(crate) fn now() -> i64 {
     UNIX_EPOCH.elapsed().unwrap().as_millis() as i64
@@ -51,7 +54,7 @@ impl Scenario {
         let pipeline = Pipeline::new(&kafka, &spec);
         let [input, output] = ["in", "out"].map(|name| pipeline.topic(name));
         for topic in [&input, &output] {
-            kafka.create_topic(topic, partitions, &[]);
+            kafka.create_topic(topic, partitions, KEEP_FOREVER);
         }
         Self { kafka, pipeline, input, output, expected: Output::default() }
     }
