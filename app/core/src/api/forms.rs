@@ -120,12 +120,10 @@ impl<F: Function + ProcessKey> Form<PerKey> for F {
         let (mut round, mut group) = (Vec::new(), Vec::new());
         while arrivals.round(self, cx, &mut round)? {
             let mut firsts = HashMap::new();
-            for (_, turn) in &mut round {
-                // A group takes its first input's place, so that its outputs keep the order they are emitted in.
-                let first = firsts.entry(turn.stamp.slot).or_insert(*turn);
-                (turn.stamp.order, turn.stamp.cap) = (first.stamp.order, first.stamp.cap);
+            for (_, turn) in &round {
+                firsts.entry(turn.stamp.slot).or_insert(turn.index);
             }
-            round.sort_by_cached_key(|(_, turn)| firsts[&turn.stamp.slot].index);
+            round.sort_by_cached_key(|(_, turn)| firsts[&turn.stamp.slot]);
             let mut inputs = round.drain(..).peekable();
             while let Some(first) = inputs.next() {
                 let turn = first.1;

@@ -158,7 +158,7 @@ impl Context {
         if stamp.cap == i64::MAX { level } else { level.min(stamp.cap.saturating_sub(longest_delay(lag))) }
     }
 
-    /// How many inputs may have come before a message's origin. Grouping by key gives a message an earlier step than
+    /// How many inputs may have come before a message's origin. Grouping by key gives an output an earlier step than
     /// its origin's, so a timer of the first step is only known to be next once the batch has one input.
     pub(crate) fn inputs_before(&self, stamp: &Stamp) -> usize {
         if (stamp.origin as usize) < self.inputs { stamp.origin as usize } else { stamp.step().max(1) }

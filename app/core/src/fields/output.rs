@@ -181,9 +181,13 @@ impl<T: Message> Part for Output<T> {
         }
         if cx.node().function.whole_batch {
             self.messages.sort_by_key(|(_, stamp)| (stamp.order, stamp.cap));
-        } else if cx.node().function.per_key && cx.straggler != i64::MAX {
-            // A timer of a later round can be earlier than those whose outputs come before its own.
-            self.messages.iter_mut().for_each(|(_, stamp)| stamp.cap = stamp.cap.min(cx.straggler));
+        } else if cx.node().function.per_key {
+            // Outputs keep the order that they are emitted in, so each takes the earliest place of those that follow it.
+            let mut place = (u32::MAX, i64::MAX);
+            for (_, stamp) in self.messages.iter_mut().rev() {
+                place = place.min((stamp.order, stamp.cap));
+                (stamp.order, stamp.cap) = place;
+            }
         }
         if let Some(edge) = self.plan.edge {
             std::mem::swap(&mut self.messages, edges.messages(edge));

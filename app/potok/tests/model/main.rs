@@ -1,4 +1,4 @@
-//! The rules of the programming model, checked through the public API with no broker.
+//! The rules of the programming model, checked with no broker.
 
 mod errors;
 mod functions;
@@ -8,6 +8,7 @@ mod lookups;
 mod misuse;
 mod modes;
 mod parameters;
+mod random_epochs;
 mod random_history;
 mod random_state;
 mod refusals;

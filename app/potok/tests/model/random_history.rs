@@ -140,3 +140,69 @@ fn delayed_timers_between_other_timers_make_nothing_late() -> Result {
     }
     Ok(())
 }
+
+/// Emits an empty message three seconds after each message.
+macro_rules! echo {
+    ($function:ident) => {
+        #[function]
+        struct $function {
+            held: MapState<Timestamp, u32>,
+            alarm: Timer,
+            out: Output<String>,
+        }
+
+        impl $function {
+            fn handle(&mut self, input: Timed, at: At) -> Result {
+                match input {
+                    Timed::Text(_) => {
+                        let due = at.time() + Span::from_secs(3);
+                        *self.held.entry(at, &due) += 1;
+                        self.alarm.set(at, due);
+                    }
+                    Timed::Alarm(Fired { due }) => {
+                        (0..self.held.remove(at, &due).unwrap_or(0)).for_each(|_| self.out.emit(at, String::new()));
+                    }
+                }
+                Ok(())
+            }
+        }
+    };
+}
+echo!(EchoKey);
+echo!(EchoBatch);
+
+impl ProcessKey for EchoKey {
+    type Input = Timed;
+
+    fn process_key(&mut self, inputs: Batch<'_, Timed>, _: At) -> Result {
+        inputs.each(|input, at| self.handle(input, at))
+    }
+}
+
+impl ProcessBatch for EchoBatch {
+    type Input = Timed;
+
+    async fn process_batch(&mut self, batch: Batch<'_, Timed>) -> Result {
+        batch.each(|input, at| self.handle(input, at))
+    }
+}
+
+#[test]
+fn the_timers_of_groups_and_whole_batches_make_nothing_late() -> Result {
+    for (seed, function) in (0..40).zip(["echo_key", "echo_batch"].into_iter().cycle()) {
+        let mut rng = Rng::with_seed(seed);
+        let (history, mut counts) = (history(&mut rng, 5), BTreeMap::new());
+        for (key, second, _) in &history {
+            *counts.entry((key, window_end(second + 3))).or_default() += 1;
+        }
+        let (a, b) = (
+            format!("a: {{ function: {function}, input: in, outputs: {{ out: mid }}"),
+            "b: { function: windows, input: mid }",
+        );
+        for computations in [format!("it: {{ LIMITS, nodes: {{ {a} }}, {b} }} }}"), format!("{a}, LIMITS }}\n{b}")] {
+            let out = replay(&computations, 1, &history, Some(&mut rng))?;
+            assert_eq!(out, totals(&counts), "seed {seed}: {computations}");
+        }
+    }
+    Ok(())
+}

@@ -13,7 +13,7 @@ use crate::support::*;
 const KEYS: [&str; 6] = ["", "a", "a\0", "a\0\0", "ab", "a key that is too long to be held inline"];
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-enum Op {
+pub(crate) enum Op {
     Set(u8),
     Take,
     Insert(i8, u8),
@@ -137,20 +137,45 @@ impl Model {
     }
 }
 
+/// Random operations, and what a plain model makes of them.
+pub(crate) struct Script {
+    models: [Model; KEYS.len()],
+    now: i64,
+}
+
+impl Script {
+    pub(crate) fn new() -> Self {
+        Self { models: Default::default(), now: 10 }
+    }
+
+    pub(crate) fn next(&mut self, rng: &mut Rng) -> (&'static str, Timestamp, Op) {
+        self.now += rng.i64(0..2);
+        let (key, op) = (rng.usize(..KEYS.len()), random_op(rng, self.now));
+        self.models[key].fire(self.now);
+        self.models[key].apply(op);
+        (KEYS[key], secs(self.now), op)
+    }
+
+    /// Compares each key's output, once every timer has fired.
+    pub(crate) fn check(self, out: &[(String, String)], seed: u64) {
+        for (key, mut model) in KEYS.into_iter().zip(self.models) {
+            model.fire(i64::MAX);
+            let own: Vec<_> = out.iter().filter(|(each, _)| each == key).map(|(_, text)| text.clone()).collect();
+            assert_eq!(own, model.out, "seed {seed}, key {key:?}");
+        }
+    }
+}
+
 #[test]
 fn state_and_timers_match_a_plain_model() -> Result {
     for seed in 0..60 {
-        let mut rng = Rng::with_seed(seed);
+        let (mut rng, mut script) = (Rng::with_seed(seed), Script::new());
         let limits = format!("limits: {{ batch_size: {} }}", [1, 3, 1_000][rng.usize(..3)]);
         let builder = Pipeline::builder(&single("operate", &limits));
         let mut it = if rng.bool() { builder.without_cache() } else { builder }.start()?;
-        let (mut models, mut now) = (KEYS.map(|_| Model::default()), 10);
         for _ in 0..500 {
-            now += rng.i64(0..2);
-            let (key, op) = (rng.usize(..KEYS.len()), random_op(&mut rng, now));
-            it.send_at("in", KEYS[key], secs(now), op);
-            models[key].fire(now);
-            models[key].apply(op);
+            let (key, time, op) = script.next(&mut rng);
+            it.send_at("in", key, time, op);
             match rng.u8(..40) {
                 0..=3 => it.run()?,
                 4 | 5 => it.abort()?,
@@ -159,16 +184,8 @@ fn state_and_timers_match_a_plain_model() -> Result {
             }
         }
         it.finish()?;
-        let records = it.take_records::<String>("out");
-        for (key, mut model) in KEYS.into_iter().zip(models) {
-            model.fire(i64::MAX);
-            let own = records.iter().filter(|record| record.key.as_deref() == Some(key));
-            assert_eq!(
-                own.flat_map(|record| record.value.clone()).collect::<Vec<_>>(),
-                model.out,
-                "seed {seed}, key {key:?}"
-            );
-        }
+        let out: Vec<_> = it.take_records("out").into_iter().map(|r| (r.key.unwrap(), r.value.unwrap())).collect();
+        script.check(&out, seed);
     }
     Ok(())
 }

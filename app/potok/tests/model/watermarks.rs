@@ -92,6 +92,28 @@ fn an_event_hours_ahead_of_its_record_or_the_clock_does_not_make_others_late() {
     assert_eq!(it.ran(), ["x time 10 mark 10", "x time 1893470000 mark 10", "x time 11 mark 11"]);
 }
 
+#[function]
+struct LateInGroup {
+    out: Output<String>,
+}
+
+impl ProcessKey for LateInGroup {
+    type Input = String;
+
+    fn process_key(&mut self, inputs: Batch<'_, String>, all: At) -> Result {
+        self.out.emit(all, format!("{:?}", inputs.map(|(_, at)| at.is_late()).collect::<Vec<_>>()));
+        Ok(())
+    }
+}
+
+#[test]
+fn each_message_of_a_group_is_late_by_the_watermark_at_its_own_arrival() -> Result {
+    let mut it = Pipeline::new(&spec_with("disorder: 0", "", "it: { function: late_in_group, input: in }"))?;
+    [("a", 5), ("b", 50), ("a", 6)].into_iter().for_each(|(key, time)| it.say(key, time, ""));
+    assert_eq!(it.ran(), ["[false, true]", "[false]"]);
+    Ok(())
+}
+
 #[derive(Input)]
 enum Sides {
     Left(String),

@@ -147,7 +147,7 @@ impl<'b, 'a> Builder<'b, 'a> {
                 stage.keying = Keying::Key;
             }
             stage.has_upkeep |= plan.wakes() || plan.tables().any(|table| table.ttl.is_some());
-            stage.partitions = stage.partitions.take().or(node.within.partitions.clone());
+            stage.partitions = stage.partitions.or(node.within.partitions);
             stage.nodes.push(plan);
         }
         let mut taken = Vec::new();
