@@ -65,6 +65,8 @@ pub struct TopicInfo {
     pub compacted: bool,
     /// How long compaction keeps a tombstone, in milliseconds.
     pub tombstones_kept: i64,
+    /// The age by its timestamp at which a record can be deleted, in milliseconds, if there is one.
+    pub retention: Option<i64>,
 }
 
 /// How a new topic sheds records.

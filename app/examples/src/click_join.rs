@@ -12,6 +12,7 @@ struct Show {
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Click {
+    id: String,
     at: Timestamp,
 }
 
@@ -79,7 +80,7 @@ mod tests {
         let mut join = Harness::<ClickJoin>::new("dynamic: { wait: 30s }")?;
         for (id, ad, shown, clicked) in [("a", 1, 5, 3), ("b", 2, 6, 45)] {
             join.send(id, secs(shown), AdEvent::Show(Show { id: id.to_owned(), ad, at: secs(shown) }));
-            join.send(id, secs(clicked), AdEvent::Click(Click { at: secs(clicked) }));
+            join.send(id, secs(clicked), AdEvent::Click(Click { id: id.to_owned(), at: secs(clicked) }));
         }
         join.run()?;
         assert_eq!(join.timers(|f| &mut f.deadline, "a"), [secs(35)]);

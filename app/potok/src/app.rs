@@ -63,6 +63,8 @@ impl App {
 
     /// Runs the command that the program's arguments name.
     pub fn main(self) -> ExitCode {
+        #[cfg(feature = "mimalloc")]
+        potok_kafka::tune_allocator();
         cli::main(&self)
     }
 

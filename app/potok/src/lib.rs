@@ -70,10 +70,6 @@ pub mod __private {
     };
 }
 
-#[cfg(feature = "mimalloc")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// The whole command line, for the functions that are linked into this program.
 ///
 /// A crate of functions that `main` does not otherwise use needs `use functions as _;` to be linked.

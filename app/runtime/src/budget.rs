@@ -9,10 +9,10 @@ use potok_core::plan::{Layout, Plan};
 const FIXED: usize = 24 << 20;
 
 /// Shares of the rest, in hundredths. What they leave is for checkpoints and restores on their way to the store.
-const STATE: usize = 36;
-const STORE: usize = 8;
+const STATE: usize = 40;
+const STORE: usize = 6;
 const EPOCHS: usize = 20;
-const FETCHES: usize = 12;
+const FETCHES: usize = 10;
 const SENDS: usize = 4;
 const RESTORES: usize = 12;
 

@@ -113,7 +113,8 @@ mod tests {
 
     #[test]
     fn version_1_opens() {
-        let text = r#"{"version":1,"commit":7,"changelog":"id","control":2,"inputs":{"0feddf17fd":[40,4,1000,null,1]}}"#;
+        let text =
+            r#"{"version":1,"commit":7,"changelog":"id","control":2,"inputs":{"0feddf17fd":[40,4,1000,null,1]}}"#;
         let record = CommitRecord::decode(Some(text.to_owned())).unwrap().unwrap();
         let mark =
             InputMark { offset: Some(40), partitions: Some(4), watermark: Some(1_000), system_time: None, flags: IDLE };

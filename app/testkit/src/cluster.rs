@@ -42,6 +42,7 @@ impl Cluster {
             max_bytes: MAX_BYTES,
             compacted: true,
             tombstones_kept: i64::MAX,
+            retention: None,
         };
         let mut cluster = Self {
             layout: Arc::new(Layout { topics: plan.topics.iter().map(info).collect(), widths }),

@@ -58,7 +58,10 @@ impl KafkaLog {
         let offsets = found.and_then(|found| {
             each(&found, topic, partitions, |element| element.offset().to_raw().filter(|offset| *offset >= 0))
         });
-        let offsets = offsets.map_err(failed(format!("read the offsets of topic {topic}")))?;
+        // The client goes by the metadata that it has, which may be from before the partition was added.
+        let offsets = offsets
+            .inspect_err(|_| drop(self.partitions(topic)))
+            .map_err(failed(format!("read the offsets of topic {topic}")))?;
         offsets
             .into_iter()
             .collect::<Option<_>>()
@@ -144,11 +147,13 @@ impl Log for KafkaLog {
                 "cannot read the settings of topic {topic}: it is not ready, or DescribeConfigs is not allowed"
             ))
         })?;
+        let compacted = text("cleanup.policy") == Some("compact");
         Ok(Some(TopicInfo {
             id,
             partitions,
             max_bytes: max_bytes as usize,
-            compacted: text("cleanup.policy") == Some("compact"),
+            compacted,
+            retention: number("retention.ms").filter(|retention| *retention >= 0 && !compacted),
             tombstones_kept: number("delete.retention.ms").unwrap_or(i64::MAX),
         }))
     }

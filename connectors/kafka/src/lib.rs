@@ -11,4 +11,6 @@ mod settings;
 mod writer;
 
 pub use cluster::KafkaLog;
+#[cfg(feature = "mimalloc")]
+pub use native::allocator::tune_allocator;
 pub use settings::check_properties;

@@ -8,6 +8,7 @@ use potok_core::log::{ReadLimits, WriteLimits};
 use rdkafka::ClientConfig;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::KafkaError;
+use rdkafka::types::RDKafkaConfRes;
 
 /// What librdkafka holds for each record besides its bytes, when it has fetched it and when it is to send it.
 const FETCHED_OVERHEAD: usize = 400;
@@ -29,7 +30,8 @@ pub fn check_properties(spec: &Spec) -> Result<(), SpecError> {
 /// A client's error in words that hold no property's value.
 fn describe(error: &KafkaError) -> String {
     match error {
-        KafkaError::ClientConfig(_, cause, _, value) => cause.replace(&format!(" \"{value}\""), ""),
+        KafkaError::ClientConfig(RDKafkaConfRes::RD_KAFKA_CONF_UNKNOWN, ..) => "there is no such property".to_owned(),
+        KafkaError::ClientConfig(..) => "its value is not allowed, or this build lacks what it needs".to_owned(),
         KafkaError::Nul(_) => "a property holds a NUL character".to_owned(),
         other => other.to_string(),
     }
@@ -108,12 +110,12 @@ impl Settings {
     }
 
     /// librdkafka fetches while a partition's queue is under both of its limits, and then adds a whole response, which
-    /// can grow tenfold as it is unpacked.
+    /// can grow thirtyfold as small records are unpacked.
     pub(crate) fn reader(&self, limits: ReadLimits) -> ClientConfig {
         let defaults: &[(&str, &dyn ToString)] = &[
             ("queued.min.messages", &(limits.prefetch / 3 / FETCHED_OVERHEAD).clamp(100, 50_000)),
             ("queued.max.messages.kbytes", &(limits.prefetch / 4 / 1_024).clamp(16, 16_384)),
-            ("max.partition.fetch.bytes", &(limits.prefetch / 24).clamp(16 << 10, 1 << 20)),
+            ("max.partition.fetch.bytes", &(limits.prefetch / 32).clamp(16 << 10, 1 << 20)),
             ("fetch.max.bytes", &(50 << 20)),
             ("fetch.wait.max.ms", &limits.patience.as_millis()),
             ("fetch.queue.backoff.ms", &5),

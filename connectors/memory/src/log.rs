@@ -135,6 +135,7 @@ impl Log for MemoryLog {
             max_bytes: MAX_BYTES,
             compacted: *cleanup == Cleanup::Compact,
             tombstones_kept: i64::MAX,
+            retention: None,
         }))
     }
 

@@ -2,11 +2,12 @@
 
 use std::ops::{Add, Sub};
 
-use potok_config::Span;
-use serde::{Deserialize, Serialize};
+use potok_config::{FieldPath, Span, TimeUnit};
+use serde::de::{self, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
-/// A point in time, in milliseconds since 1970. It is stored as that number.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+/// A point in time, in milliseconds since 1970. It is written as that number, and can also be read from ISO 8601 text.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(transparent)]
 pub struct Timestamp(i64);
 
@@ -29,6 +30,50 @@ impl Timestamp {
     /// Milliseconds since the start of 1970.
     pub const fn millis(self) -> i64 {
         self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        if source.is_human_readable() { source.deserialize_any(Spellings) } else { source.deserialize_i64(Spellings) }
+    }
+}
+
+/// Takes what a field for event time can hold.
+struct Spellings;
+
+impl Spellings {
+    fn parse<E: de::Error>(time: impl Serialize) -> Result<Timestamp, E> {
+        let whole: FieldPath = ".".parse().expect("a dot is the whole value");
+        let millis = potok_schemas::time_of(&time, &whole, TimeUnit::Milliseconds);
+        millis
+            .map(|millis| Timestamp(millis.unwrap_or_default()))
+            .map_err(|cause| E::custom(cause.replace("the event-time field `.`", "a time")))
+    }
+}
+
+impl Visitor<'_> for Spellings {
+    type Value = Timestamp;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("milliseconds since 1970, or ISO 8601 text")
+    }
+
+    fn visit_i64<E>(self, millis: i64) -> Result<Timestamp, E> {
+        Ok(Timestamp(millis))
+    }
+
+    fn visit_u64<E: de::Error>(self, millis: u64) -> Result<Timestamp, E> {
+        millis.try_into().map_or_else(|_| Self::parse(millis), |millis| Ok(Timestamp(millis)))
+    }
+
+    fn visit_f64<E: de::Error>(self, millis: f64) -> Result<Timestamp, E> {
+        Self::parse(millis)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Timestamp, E> {
+        Self::parse(text)
     }
 }
 

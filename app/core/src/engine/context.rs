@@ -12,7 +12,7 @@ use super::stamp::{Extra, Origin};
 use super::{Fault, FaultKind, NO_SLOT, Slot, Stamp, printable};
 use crate::api::at::Turn;
 use crate::format::headers::Headers;
-use crate::plan::{Inlet, Keying, Lag, NodePlan, StagePlan, TimerPlan, longest_delay};
+use crate::plan::{Inlet, Keying, Lag, NodePlan, StagePlan, TimerPlan, Timing, longest_delay};
 use crate::store::Store;
 use crate::{Error, Host, MessageId, Source, TaskInfo};
 
@@ -256,6 +256,12 @@ impl Context {
 
     pub(crate) fn headers(&self, stamp: &Stamp) -> Headers<'_> {
         self.envelope(stamp).1
+    }
+
+    /// The timestamp of the record that the message stems from, if that is in a plain topic.
+    pub(crate) fn kafka_timestamp(&self, stamp: &Stamp) -> Option<i64> {
+        let (inbox, index) = self.record(stamp).filter(|(inbox, _)| inbox.plan().timing != Timing::Packs)?;
+        Some(inbox.record(index).timestamp)
     }
 
     pub(crate) fn source(&self, stamp: &Stamp) -> Option<Source<'_>> {

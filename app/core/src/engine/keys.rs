@@ -43,7 +43,8 @@ impl Keys {
             entries: vec![Entry::default()],
             free: Vec::new(),
             hasher: RandomState::default(),
-            heap: 0, settled: 0,
+            heap: 0,
+            settled: 0,
         }
     }
 

@@ -24,6 +24,7 @@ pub(super) struct Sink {
     codec: Codec,
     partitions: u32,
     room: usize,
+    retention: i64,
     key: Vec<u8>,
     headers: Vec<u8>,
     /// For a repartition topic: the batch's messages, with the watermark and id of each where those are needed.
@@ -42,6 +43,7 @@ impl Sink {
             codec: plan.codec.clone(),
             partitions,
             room: outbox.room(plan.topic).saturating_sub(if plan.packed { PACK_OVERHEAD } else { 0 }),
+            retention: outbox.layout.topics[plan.topic].retention.unwrap_or(i64::MAX),
             plan,
             key: Vec::new(),
             headers: Vec::new(),
@@ -74,8 +76,7 @@ impl Sink {
             headers = Headers::from_bytes(&self.headers);
         }
         let partition = key.map_or_else(|| cx.partition % self.partitions, |key| partition_of(key, self.partitions));
-        let accepted = plan.packed || (1..=cx.now + LATEST_TIMESTAMP).contains(&stamp.time);
-        let record = Record { key, value: None, headers, timestamp: if accepted { stamp.time } else { cx.now } };
+        let record = Record { key, value: None, headers, timestamp: self.timestamp(stamp, cx) };
         let into = if plan.packed { &mut self.staged } else { &mut outbox.topics[plan.topic] };
         match into.push_with(partition, record, |out| self.codec.encode(value, out)) {
             Ok(size) if size <= self.room => {}
@@ -87,6 +88,16 @@ impl Sink {
             self.staged_with.push((cx.watermark(&plan.watermark, stamp), cx.plan.carries_ids.then(|| cx.id(stamp).0)));
         }
         Ok(())
+    }
+
+    /// The event time, or the clock if the broker would refuse that. Retention goes by timestamps, so the clock also
+    /// stands in for a time that would have the record deleted on arrival, unless its parent was stamped so too.
+    #[inline]
+    fn timestamp(&self, stamp: &Stamp, cx: &Context) -> i64 {
+        let refused = !(1..=cx.now + LATEST_TIMESTAMP).contains(&stamp.time);
+        let expired =
+            stamp.time < cx.now.saturating_sub(self.retention) && cx.kafka_timestamp(stamp) != Some(stamp.time);
+        if !self.plan.packed && (refused || expired) { cx.now } else { stamp.time }
     }
 
     /// Moves the batch's messages into packs.

@@ -66,7 +66,15 @@ impl Task {
         let outbox = Outbox::new(setup.layout.clone());
         let present = plan.stages.iter().filter(|stage| partition < setup.layout.widths[stage.index]);
         let stages = present.map(|stage| Stage::new(stage.clone(), &setup, &stored, &outbox)).collect();
-        let mut task = Self { plan: plan.clone(), partition, stages, outbox, committed: progress, closed: None, checkpointing: false };
+        let mut task = Self {
+            plan: plan.clone(),
+            partition,
+            stages,
+            outbox,
+            committed: progress,
+            closed: None,
+            checkpointing: false,
+        };
         task.configure(&plan.dynamic_values());
         task.undo();
         Ok(task)

@@ -35,7 +35,14 @@ struct Driver {
 fn start(plan: &Arc<Plan>, changelog: &Update) -> Result<(Task, Arc<MemoryStore>)> {
     let store = Arc::new(MemoryStore::default());
     store.write(changelog, true)?;
-    let topic = TopicInfo { id: String::new(), partitions: 1, max_bytes: 1 << 20, compacted: true, tombstones_kept: 0 };
+    let topic = TopicInfo {
+        id: String::new(),
+        partitions: 1,
+        max_bytes: 1 << 20,
+        compacted: true,
+        tombstones_kept: 0,
+        retention: None,
+    };
     let layout = Arc::new(Layout { topics: vec![topic; plan.topics.len()], widths: vec![1] });
     let host = Arc::new(Services::new(plan, BTreeMap::new()));
     let setup = Setup { plan: plan.clone(), layout, partition: 0, store: store.clone(), lookups: Vec::new(), host };

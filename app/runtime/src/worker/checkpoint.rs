@@ -66,10 +66,10 @@ impl Checkpoints {
         self.broken
     }
 
-    /// The cache fills on while a checkpoint is written, so one starts well before it is full.
+    /// The cache fills on while a checkpoint is written, so one starts before it is full.
     pub(super) fn is_due(&self, memory: usize, share: usize) -> bool {
         let stale = self.unsaved_since.is_some_and(|since| since.elapsed() > self.period.max(DUTY * self.last_cost));
-        !self.is_writing() && (stale || (self.used && memory > share / 4 * 3))
+        !self.is_writing() && (stale || (self.used && memory > share / 8 * 7))
     }
 
     /// Nothing of the task may be uncommitted.
@@ -102,8 +102,7 @@ impl Checkpoints {
     pub(super) fn poll(&mut self, task: &mut Task, share: usize) -> Result<(), Failure> {
         if let Some(written) = collect(&mut self.writing) {
             self.last_cost = written.inspect_err(|_| self.broken = true)?;
-            let crowded = task.memory() > share / 4 * 3;
-            task.shrink(if crowded { share / 8 * 3 } else { usize::MAX });
+            task.shrink(share / 8 * 5);
         }
         Ok(())
     }

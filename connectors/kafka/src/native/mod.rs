@@ -2,6 +2,8 @@
 //! is here. Each pointer is owned by one value, which destroys it before the client that made it.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "mimalloc")]
+pub(crate) mod allocator;
 mod fetcher;
 mod producer;
 mod requests;

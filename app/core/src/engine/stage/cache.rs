@@ -1,8 +1,8 @@
 //! A stage's cached state: its size, its checkpoints and its eviction.
 
 use super::Stage;
-use crate::engine::{Fault, Slot};
 use crate::engine::outbox::Checkpoint;
+use crate::engine::{Fault, Slot};
 
 impl Stage {
     pub(in crate::engine) fn memory(&mut self) -> usize {
