@@ -13,6 +13,7 @@ const VERSION: u32 = 1;
 /// Bits of [`InputMark::flags`].
 pub(crate) const IDLE: u8 = 1;
 pub(crate) const FLUSHED: u8 = 2;
+pub(crate) const BACKLOG: u8 = 4;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct CommitRecord {

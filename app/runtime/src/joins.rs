@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::backoff::Backoff;
 use crate::replica::{Access, Feed, Replica};
-use crate::session::Session;
+use crate::session::{Outcome, Session};
 
 /// A replica, and the connection that it reads through.
 pub(crate) struct Joined {
@@ -26,10 +26,12 @@ impl Joined {
     }
 }
 
+/// A join, and a partition unless it is replicated.
+type Which = (usize, Option<u32>);
+
 #[derive(Default)]
 pub(crate) struct Joins {
-    /// By join, and by partition unless it is replicated.
-    copies: Mutex<BTreeMap<(usize, Option<u32>), Weak<Joined>>>,
+    copies: Mutex<BTreeMap<Which, Weak<Joined>>>,
     consumers: Mutex<BTreeMap<usize, Arc<dyn Consumer>>>,
 }
 
@@ -50,7 +52,10 @@ impl Joins {
         };
         copies.insert((join, partition), Arc::downgrade(&joined));
         drop(copies);
-        let restored = joined.replica.lock().catch_up(&joined.access(session), cancelled)?;
+        let mut replica = joined.replica.lock();
+        let restored = replica.catch_up(&joined.access(session), cancelled)?;
+        replica.is_live |= restored.is_some();
+        drop(replica);
         Ok(restored.map(|_| joined))
     }
 
@@ -91,6 +96,9 @@ impl Joins {
                 Ok(false) => {}
                 Err(Failure::Retry(cause)) => backoff.fail(&cause),
                 Err(stop) => return Err(stop),
+            }
+            if copies.iter().any(|joined| joined.replica.try_lock().is_some_and(|replica| replica.is_stale)) {
+                session.end(Outcome::TopicsChanged);
             }
             drop(copies);
             thread::sleep(backoff.remaining().unwrap_or(Duration::from_millis(10)));

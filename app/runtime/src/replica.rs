@@ -51,6 +51,9 @@ pub(crate) struct Replica {
     bookmark: Bookmark,
     readers: Vec<Option<Box<dyn Reader>>>,
     synced: Instant,
+    /// Whether tasks are reading the store, so that it must not be rebuilt; and whether it has to be.
+    pub(crate) is_live: bool,
+    pub(crate) is_stale: bool,
 }
 
 /// What catching up read.
@@ -80,7 +83,8 @@ impl Replica {
         let found =
             store.get(BOOKMARK, &[], &mut stored)?.then(|| versioned::<Bookmark>("its bookmark", &stored, VERSION));
         let readers = feeds.iter().map(|_| None).collect();
-        let mut replica = Self { store, feeds, bookmark: fresh, readers, synced: Instant::now() };
+        let mut replica =
+            Self { store, feeds, bookmark: fresh, readers, synced: Instant::now(), is_live: false, is_stale: false };
         match found {
             None => {}
             Some(Err(unreadable)) => replica.wipe(&unreadable.to_string())?,
@@ -94,6 +98,10 @@ impl Replica {
     }
 
     fn wipe(&mut self, reason: &str) -> Result<(), Failure> {
+        if self.is_live {
+            self.is_stale = true;
+            return Err(Failure::Retry(format!("the copy of {} has to be rebuilt: {reason}", self.feeds[0].topic)));
+        }
         tracing::warn!(task = self.feeds[0].partition, reason, "rebuilding the local store");
         self.stop_reading();
         (self.bookmark.offsets, self.bookmark.current_at) = (BTreeMap::new(), crate::now());
@@ -105,11 +113,11 @@ impl Replica {
     }
 
     /// Whether compaction may have removed a tombstone that the store has not seen, which would bring a deleted key
-    /// back. A tail of one is a transaction's marker.
+    /// back. A tail of one is a transaction's marker, and a live store has been following all along.
     fn may_miss_deletes(&self, tails: &[i64], margin: f64) -> bool {
         let age = (crate::now() - self.bookmark.current_at) as f64;
         let expired = |feed: &Feed| feed.info.compacted && age > feed.info.tombstones_kept as f64 * (1.0 - margin);
-        self.feeds.iter().zip(tails).any(|(feed, tail)| *tail > 1 && expired(feed))
+        !self.is_live && self.feeds.iter().zip(tails).any(|(feed, tail)| *tail > 1 && expired(feed))
     }
 
     /// Reads every feed to its present end. An open transaction below that end is waited for, since committed records

@@ -161,7 +161,8 @@ impl Log for KafkaLog {
     fn partitions(&self, topic: &str) -> Result<u32, Failure> {
         let metadata =
             self.uncommitted.fetch_metadata(Some(topic), TIMEOUT).map_err(failed(format!("describe topic {topic}")))?;
-        Ok(metadata.topics().first().map_or(0, |topic| topic.partitions().len() as u32))
+        let count = metadata.topics().first().map(|topic| topic.partitions().len() as u32).filter(|count| *count > 0);
+        count.ok_or_else(|| Failure::Retry(format!("topic {topic} is not available")))
     }
 
     fn create(&self, topic: &str, partitions: Option<u32>, cleanup: Cleanup) -> Result<(), Failure> {
@@ -207,7 +208,7 @@ impl Log for KafkaLog {
 
     fn append(&self, topic: &str, key: &[u8], value: &[u8]) -> Result<(), Failure> {
         let limits = WriteLimits { queue: 0, batch: 1 << 20, record: 1 << 20 };
-        let mut producer = Producer::new(&self.settings.producer(None, limits), self.reporter.clone())?;
+        let producer = Producer::new(&self.settings.producer(None, limits), self.reporter.clone())?;
         let mut records = Records::default();
         records.push(0, Record { key: Some(key), value: Some(value), ..Record::default() });
         producer

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use potok_core::Failure;
-use potok_core::log::{Change, Membership};
+use potok_core::log::{Change, Generation, Membership};
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
@@ -23,6 +23,12 @@ pub(crate) struct KafkaGeneration {
     pub(crate) metadata: GroupMetadata,
     /// For commits outside transactions.
     pub(crate) consumer: Weak<BaseConsumer<Events>>,
+}
+
+impl KafkaGeneration {
+    pub(crate) fn of(generation: &Generation) -> &Self {
+        generation.downcast_ref().expect("the generation is this log's")
+    }
 }
 
 pub(crate) struct Events {
@@ -123,7 +129,7 @@ impl Drop for Member {
         }
         self.consumer.unsubscribe();
         let deadline = Instant::now() + Duration::from_secs(1);
-        while GroupMetadata::of(self.consumer.client()).has_member() && Instant::now() < deadline {
+        while GroupMetadata::of(self.consumer.client()).seat().is_some() && Instant::now() < deadline {
             drop(self.consumer.poll(Duration::from_millis(2)));
         }
     }

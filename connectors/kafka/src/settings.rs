@@ -146,6 +146,9 @@ impl Settings {
             // A transaction often finds the one before still being completed, and has to ask again.
             ("retry.backoff.ms", &2),
             ("retry.backoff.max.ms", &100),
+            // Starting again from the bootstrap servers leaves a dead broker in the cache of coordinators, on which
+            // sending offsets then hangs. A producer that fails is replaced, which comes to the same.
+            ("metadata.recovery.strategy", &"none"),
         ];
         let (mut defaults, mut fixed) = (defaults.to_vec(), vec![("enable.idempotence", &true as &dyn ToString)]);
         let name = name.filter(|_| self.is_transactional());

@@ -1,19 +1,27 @@
 //! One transaction: offsets, then records, then the commit.
 
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::Duration;
 
 use potok_core::Failure;
-use potok_core::log::{Shipment, Transaction, Writer};
-use rdkafka::consumer::{CommitMode, Consumer};
+use potok_core::log::{Generation, Shipment, Transaction, Writer};
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
+use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::membership::KafkaGeneration;
-use crate::native::{Producer, ProducerError};
+use crate::native::{GroupMetadata, Producer, ProducerError};
 use crate::reporter::failed;
 
+/// A little longer than the call's own timeout.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(11);
+
 pub(crate) struct KafkaWriter {
-    producer: Producer,
-    transactional: bool,
+    producer: Arc<Producer>,
+    /// Only a transactional writer has one.
+    courier: Option<Courier>,
     tasks: Arc<str>,
     spent: bool,
 }
@@ -23,7 +31,8 @@ impl KafkaWriter {
         if transactional {
             producer.init_transactions().map_err(|error| error.failure("start transactions"))?;
         }
-        Ok(Self { producer, transactional, tasks, spent: false })
+        let producer = Arc::new(producer);
+        Ok(Self { courier: transactional.then(|| Courier::new(&producer)), producer, tasks, spent: false })
     }
 
     fn offsets(&self, transaction: &Transaction) -> TopicPartitionList {
@@ -38,41 +47,81 @@ impl KafkaWriter {
         offsets
     }
 
-    fn send<'a>(&mut self, mut shipments: impl Iterator<Item = &'a Shipment>) -> Result<(), ProducerError> {
+    fn send<'a>(&self, mut shipments: impl Iterator<Item = &'a Shipment>) -> Result<(), ProducerError> {
         shipments.try_for_each(|shipment| self.producer.send(&shipment.topic, &shipment.records))
     }
 
     /// The offsets go first. A member that the group has dropped is then refused before it writes anything; and from
     /// then on they are pending, which makes the next owner of each task wait for this transaction's outcome.
-    fn transact(&mut self, transaction: &Transaction, generation: &KafkaGeneration) -> Result<(), ProducerError> {
+    fn transact(&self, transaction: &Transaction, courier: &Courier) -> Result<(), ProducerError> {
         self.producer.begin()?;
-        self.producer.send_offsets(&self.offsets(transaction), &generation.metadata)?;
+        courier.send(self.offsets(transaction), transaction.generation.clone())?;
         self.send(transaction.shipments.iter())?;
         self.producer.commit()
     }
 
-    /// The changelog holds the positions, so it is written only once the outputs are safe.
-    fn write_in_order(&mut self, transaction: &Transaction, generation: &KafkaGeneration) -> Result<(), Failure> {
-        for state in [false, true] {
-            let sent = self.send(transaction.shipments.iter().filter(|shipment| shipment.state_of.is_some() == state));
-            sent.and_then(|()| self.producer.flush()).map_err(|error| error.failure("write"))?;
-        }
-        let consumer =
-            generation.consumer.upgrade().ok_or_else(|| Failure::Retry("this copy has left the group".to_owned()))?;
-        consumer.commit(&self.offsets(transaction), CommitMode::Sync).map_err(failed("commit offsets"))
+    /// The changelog holds the positions, so it is written only once all else is safe. Nothing fences those writes,
+    /// so the offsets are committed before them, as proof that the tasks were still this copy's a moment ago.
+    fn write_in_order(&self, transaction: &Transaction, generation: &KafkaGeneration) -> Result<(), Failure> {
+        let write = |wanted: &dyn Fn(&Shipment) -> bool| {
+            let sent = self.send(transaction.shipments.iter().filter(|shipment| wanted(shipment)));
+            sent.and_then(|()| self.producer.flush()).map_err(|error| error.failure("write"))
+        };
+        write(&|shipment| shipment.state_of.is_none())?;
+        let seated =
+            |consumer: &Arc<BaseConsumer<_>>| GroupMetadata::of(consumer.client()).seat() == generation.metadata.seat();
+        let consumer = generation.consumer.upgrade().filter(seated).ok_or_else(no_seat)?;
+        consumer.commit(&self.offsets(transaction), CommitMode::Sync).map_err(failed("commit offsets"))?;
+        let is_changelog =
+            |shipment: &Shipment| transaction.shipments.last().is_some_and(|last| last.topic == shipment.topic);
+        write(&|shipment| shipment.state_of.is_some() && !is_changelog(shipment))?;
+        write(&is_changelog)
+    }
+}
+
+fn no_seat() -> Failure {
+    Failure::Retry("this copy has no seat in the group".to_owned())
+}
+
+/// Sends offsets on a thread that can be left behind. librdkafka waits for ever, whatever the timeout, if the group's
+/// coordinator is a broker that it has since forgotten.
+struct Courier {
+    requests: Sender<(TopicPartitionList, Generation)>,
+    answers: Receiver<Result<(), ProducerError>>,
+}
+
+impl Courier {
+    fn new(producer: &Arc<Producer>) -> Self {
+        let ((requests, queue), (answer, answers)) = (mpsc::channel::<(_, Generation)>(), mpsc::channel());
+        let producer = Arc::downgrade(producer);
+        let carry = move || {
+            for (offsets, generation) in queue {
+                let sent = producer
+                    .upgrade()
+                    .map(|producer| producer.send_offsets(&offsets, &KafkaGeneration::of(&generation).metadata));
+                drop(sent.map(|sent| answer.send(sent)));
+            }
+        };
+        thread::Builder::new().name("kafka-offsets".to_owned()).spawn(carry).expect("a thread starts");
+        Self { requests, answers }
+    }
+
+    fn send(&self, offsets: TopicPartitionList, generation: Generation) -> Result<(), ProducerError> {
+        drop(self.requests.send((offsets, generation)));
+        let unanswered =
+            |_| Err(ProducerError::new(Code::OperationTimedOut, "the group's coordinator does not answer"));
+        self.answers.recv_timeout(GIVE_UP_AFTER).unwrap_or_else(unanswered)
     }
 }
 
 impl Writer for KafkaWriter {
     fn commit(&mut self, transaction: &Transaction) -> Result<Vec<Option<i64>>, Failure> {
         // The broker fences nobody if it is shown no generation, or no offset.
-        let generation: &KafkaGeneration = transaction.generation.downcast_ref().expect("the generation is this log's");
+        let generation = KafkaGeneration::of(&transaction.generation);
         assert!(!transaction.commit_records.is_empty(), "a transaction names its tasks");
-        if !generation.metadata.has_member() || generation.metadata.generation() <= 0 {
-            return Err(Failure::Retry("this copy has no seat in the group".to_owned()));
-        }
-        if self.transactional {
-            let outcome = self.transact(transaction, generation);
+        generation.metadata.seat().ok_or_else(no_seat)?;
+        if let Some(courier) = &self.courier {
+            let outcome = self.transact(transaction, courier);
             // After any other error the commit may have happened, and only a new producer epoch settles that. And since
             // the epoch does not change between transactions, a request that was sent twice could still end a later one.
             let aborted = outcome.as_ref().is_err_and(|error| error.requires_abort && self.producer.abort().is_ok());

@@ -44,6 +44,26 @@ fn attributions() -> Output {
 }
 
 #[test]
+fn history_older_than_the_outputs_retention_is_stamped_with_the_clock() {
+    let pipeline = Pipeline::example(&Kafka::shared(), "click-join");
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
+    let (last_year, yesterday) = (now - 365 * 86_400_000, now - 86_400_000);
+    let shows = pipeline.topic("shows");
+    pipeline.kafka.create_topic(&shows, 1, &[]);
+    pipeline.kafka.create_topic(&pipeline.topic("clicks"), 1, &[]);
+    pipeline.kafka.write(&shows, [record(1, last_year), record(2, yesterday)]);
+    pipeline.kafka.write(&pipeline.topic("clicks"), [record(3, now)]);
+    pipeline.kafka.write(&shows, [record(4, now)]);
+
+    pipeline.instance("a").run_to_end(0);
+
+    let mut outputs = pipeline.kafka.read_at_least(&pipeline.topic("attributions"), 2);
+    outputs.sort_by_key(|output| output.key.clone());
+    assert!(outputs[0].timestamp >= Some(now), "{outputs:?}");
+    assert_eq!(outputs[1].timestamp, Some(yesterday + WINDOW));
+}
+
+#[test]
 fn a_replay_of_history_gives_the_live_result_at_any_batch_size() {
     let mut pipeline = Pipeline::example(&Kafka::shared(), "click-join");
     pipeline.configure("time", json!({ "idle_after": "1s" }));

@@ -55,6 +55,17 @@ fn a_commit_that_never_arrives_is_done_again() {
     run.finish();
 }
 
+/// A client that finds every broker down forgets them all, and with them the coordinator that it had cached.
+#[test]
+fn an_idle_producer_commits_again_after_every_connection_was_refused() {
+    let mut run = Proxied::start();
+    run.proxy.disconnect();
+    assert_holds("the process keeps trying", Duration::from_secs(2), || run.process.is_running());
+    run.proxy.reconnect();
+    run.latest.write_rounds(20, Latest::KEYS);
+    run.finish();
+}
+
 #[test]
 fn a_late_commit_cannot_end_a_later_transaction() {
     let mut run = Proxied::start();

@@ -33,6 +33,29 @@ fn copy_keeps_keys_values_headers_timestamps_and_tombstones() {
 }
 
 #[test]
+fn two_computations_read_one_topic() {
+    let kafka = Kafka::shared();
+    let spec = "
+name: twins
+streams:
+  originals: { topic: originals, format: bytes }
+  left: { topic: left, format: bytes }
+  right: { topic: right, format: bytes }
+computations:
+  left: { function: copy, input: originals, outputs: { copies: left } }
+  right: { function: copy, input: originals, outputs: { copies: right } }
+";
+    let pipeline = Pipeline::new(&kafka, spec);
+    kafka.write(&pipeline.create_topic("originals"), (0..100).map(|key| Record::new(key.to_string(), "value")));
+
+    pipeline.instance("a").run_to_end(0);
+
+    for output in ["left", "right"] {
+        assert_eq!(kafka.read_at_least(&pipeline.topic(output), 100).len(), 100);
+    }
+}
+
+#[test]
 fn word_count_counts_each_occurrence_and_goes_on_in_the_next_run() {
     let kafka = Kafka::shared();
     let mut count = WordCount::new(&kafka);

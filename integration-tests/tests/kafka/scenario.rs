@@ -8,7 +8,7 @@ use serde_json::Value;
 /// Long enough for partitions to become idle, and for every task to hear of it.
 pub(crate) const A_WHILE: Duration = Duration::from_secs(3);
 
-/// Outputs are stamped with their event times, which here are in 1970, and retention goes by those stamps.
+/// Lets outputs be stamped with their event times, which here are in 1970.
 pub(crate) const KEEP_FOREVER: &[(&str, &str)] = &[("retention.ms", "-1")];
 
 /// The wall clock, in milliseconds since 1970.

@@ -257,6 +257,11 @@ impl Plan {
         self.stages.iter().flat_map(|stage| stage.inputs.iter().map(move |input| (&**stage, &**input)))
     }
 
+    /// How many inputs before this one read the same topic.
+    pub fn earlier_readers(&self, input: &InputPlan) -> usize {
+        self.inputs().take_while(|(_, each)| each.id != input.id).filter(|(_, each)| each.topic == input.topic).count()
+    }
+
     /// The shortest period of a pass over the store, in milliseconds. A pass finds only what a checkpoint has saved.
     pub fn shortest_pass(&self) -> Option<i64> {
         let sweeps = self.nodes().flat_map(NodePlan::tables).filter_map(|table| table.sweep_every());

@@ -14,7 +14,9 @@ use super::{Exit, print};
 use crate::App;
 use crate::app::Purpose;
 
-fn open(app: &App, pipeline: &Pipeline) -> Result<(Arc<Plan>, Arc<dyn Log>, Control), Exit> {
+type Opened = (Arc<Plan>, Arc<dyn Log>, Control);
+
+fn open(app: &App, pipeline: &Pipeline) -> Result<Opened, Exit> {
     let plan = app.plan(pipeline.load()?, Purpose::Checking)?;
     let log = app.connect(&plan)?;
     log.cluster_id()?;

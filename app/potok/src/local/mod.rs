@@ -95,14 +95,10 @@ fn pump(
                 failure.get_or_insert((error, WindDown::new(plan, topic)));
             }
         }
-        match &mut failure {
-            Some((_, wind_down)) => {
-                if wind_down.is_over(log)? {
-                    signals.stop();
-                }
-            }
+        match failure.as_mut().map(|(_, wind_down)| wind_down.is_over(log)).transpose()? {
+            Some(true) => signals.stop(),
             None if feeders.is_empty() => signals.end_input(),
-            None => {}
+            _ => {}
         }
         printer.print()?;
         if over {

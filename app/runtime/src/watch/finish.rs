@@ -11,7 +11,7 @@ use potok_core::log::Log;
 use potok_core::plan::{InputPlan, Layout, Plan};
 
 use super::Ends;
-use crate::commit_record::{CommitRecord, FLUSHED};
+use crate::commit_record::{BACKLOG, CommitRecord, FLUSHED};
 use crate::session::Session;
 use crate::topics;
 
@@ -50,7 +50,9 @@ impl Finish {
                 self.ends.insert(input.id.clone(), log.ends(&input.topic_name, 0..layout.widths[stage.index])?);
             }
             let reached = |(end, record): (&i64, &Option<CommitRecord>)| {
-                record.as_ref().is_some_and(|record| is_done(input, record, *end))
+                record
+                    .as_ref()
+                    .is_some_and(|record| record.get(&input.id).flags & BACKLOG == 0 && is_done(input, record, *end))
             };
             finished[stage.index] &=
                 self.ends.get(&input.id).is_some_and(|ends| ends.iter().zip(&records).all(reached));

@@ -7,7 +7,7 @@ use std::time::Instant;
 use potok_config::OnLostInput;
 use potok_core::engine::{Inbox, Stage};
 use potok_core::log::{Consumer, Fetched, Reader};
-use potok_core::plan::Timing;
+use potok_core::plan::{Plan, Timing};
 use potok_core::{Failure, Position, Records};
 
 use crate::backoff::Backoff;
@@ -25,6 +25,8 @@ const MOST_AHEAD: i64 = 2_000_000;
 const STRIDE: i64 = 50_000;
 
 struct Input {
+    /// Which of the worker's consumers reads it.
+    consumer: usize,
     reader: Option<Box<dyn Reader>>,
     heard_at: Instant,
     idle: bool,
@@ -43,9 +45,17 @@ pub(super) struct Feed {
 pub(super) struct Gap(pub(super) usize);
 
 impl Feed {
-    pub(super) fn new(stage: &Stage) -> Self {
-        let inputs =
-            stage.inboxes().iter().map(|_| Input { reader: None, heard_at: Instant::now(), idle: false }).collect();
+    pub(super) fn new(plan: &Plan, stage: &Stage) -> Self {
+        let inputs = stage
+            .inboxes()
+            .iter()
+            .map(|inbox| Input {
+                consumer: plan.earlier_readers(inbox.plan()),
+                reader: None,
+                heard_at: Instant::now(),
+                idle: false,
+            })
+            .collect();
         Self { inputs, fetched: Records::default(), trail: VecDeque::new(), backoff: Backoff::default() }
     }
 
@@ -54,7 +64,7 @@ impl Feed {
         &mut self,
         stage: &mut Stage,
         partition: u32,
-        consumer: &Arc<dyn Consumer>,
+        consumers: &[Arc<dyn Consumer>],
     ) -> Result<Option<Gap>, Failure> {
         let batch = stage.batch_size().max(1_000);
         for (index, (inbox, input)) in stage.inboxes_mut().iter_mut().zip(&mut self.inputs).enumerate() {
@@ -62,7 +72,7 @@ impl Feed {
             while inbox.wants_records() {
                 let reader = match &mut input.reader {
                     Some(reader) => reader,
-                    closed => closed.insert(consumer.clone().open(
+                    closed => closed.insert(consumers[input.consumer].clone().open(
                         &inbox.plan().topic_name,
                         partition,
                         inbox.position().map(|next| next.offset),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use potok_config::Guarantee;
 use potok_core::Failure;
 use potok_core::engine::{Setup, Task};
 use potok_core::plan::CHANGELOG;
@@ -61,7 +62,10 @@ pub(super) fn load(
     }
     let (layout, store, host) = (session.layout.clone(), replica.store.clone(), runtime.services.clone());
     let task = Task::new(Setup { plan: runtime.plan.clone(), layout, partition, store, lookups, host })?;
-    if let Some(commit) = commit.filter(|commit| *commit > task.committed().commit) {
+    // Without transactions the commit record is written before the changelog.
+    let lacks =
+        |commit: &u64| *commit > task.committed().commit + u64::from(plan.spec.guarantee == Guarantee::AtLeastOnce);
+    if let Some(commit) = commit.filter(lacks) {
         return Err(Failure::Stop(format!(
             "partition {partition} of the changelog {} ends at commit {}, and the group has commit {commit}: records were deleted from it",
             plan.topics[CHANGELOG].name,

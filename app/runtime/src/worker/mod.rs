@@ -15,6 +15,7 @@ use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use potok_config::Guarantee;
 use potok_core::Failure;
 use potok_core::engine::{FaultKind, Pending};
 use potok_core::log::{Consumer, Generation, Transaction};
@@ -46,7 +47,8 @@ pub(crate) enum Order {
 
 struct Worker {
     session: Arc<Session>,
-    consumer: Arc<dyn Consumer>,
+    /// A consumer reads a partition once, so there are as many as any topic has readers.
+    consumers: Vec<Arc<dyn Consumer>>,
     committer: Committer,
     generation: Option<Generation>,
     tasks: Vec<Owned>,
@@ -59,13 +61,14 @@ struct Worker {
 }
 
 pub(crate) fn run(session: &Arc<Session>, number: usize, orders: Receiver<Order>) -> Result<(), RunError> {
-    let Some(consumer) = persist(|| session.is_ending(), || session.runtime.log.consumer(session.budget.inputs))?
-    else {
+    let most = session.plan().inputs().map(|(_, input)| session.plan().earlier_readers(input)).max().unwrap_or(0);
+    let connect = || (0..=most).map(|_| session.runtime.log.consumer(session.budget.inputs)).collect();
+    let Some(consumers) = persist(|| session.is_ending(), connect)? else {
         return Ok(());
     };
     let mut worker = Worker {
         session: session.clone(),
-        consumer,
+        consumers,
         committer: Committer::new(session.clone(), number),
         generation: None,
         tasks: Vec::new(),
@@ -108,7 +111,7 @@ impl Worker {
             let Some(running) = task.poll(self.committer.is_settled())? else { continue };
             let before = running.pending().bytes;
             let room = self.epoch_bytes.saturating_sub(pending.bytes);
-            let outcome = running.turn(&self.consumer, &directions, room, &mut may_checkpoint, &mut activity);
+            let outcome = running.turn(&self.consumers, &directions, room, &mut may_checkpoint, &mut activity);
             pending.bytes = pending.bytes + running.pending().bytes - before;
             match outcome {
                 Err(RunError::Failure(Failure::Retry(cause))) => {
@@ -178,6 +181,10 @@ impl Worker {
             }
             Some(Err(failure)) => {
                 self.suspend();
+                // Without a transaction, any part of the epoch may be in the changelog.
+                if self.session.plan().spec.guarantee == Guarantee::AtLeastOnce {
+                    self.tasks.iter_mut().for_each(Owned::forget);
+                }
                 self.epoch_bytes = (self.epoch_bytes / 2).max(SMALLEST_EPOCH);
                 let Failure::Retry(cause) = failure else { return Err(failure) };
                 self.backoff.fail(&cause);

@@ -91,6 +91,11 @@ impl Owned {
         self.running.iter_mut().for_each(Running::undo);
     }
 
+    /// Drops the cache of a suspended task, so that it is restored from the changelog.
+    pub(super) fn forget(&mut self) {
+        self.running = None;
+    }
+
     /// Saves what is committed and closes the store. The task has to be suspended.
     pub(crate) fn release(mut self) {
         if let Some(mut running) = self.running.take() {

@@ -13,7 +13,7 @@ use super::checkpoint::Checkpoints;
 use super::feed::{self, Feed, Gap};
 use super::load::{self, Loaded};
 use super::owned::TaskLane;
-use crate::commit_record::{CommitRecord, FLUSHED, IDLE, InputMark};
+use crate::commit_record::{BACKLOG, CommitRecord, FLUSHED, IDLE, InputMark};
 use crate::control::RunState;
 use crate::joins::Joined;
 use crate::session::Session;
@@ -59,8 +59,10 @@ pub(super) struct Running {
 
 impl Running {
     pub(super) fn new(session: Arc<Session>, partition: u32, lane: TaskLane, Loaded { task, joined }: Loaded) -> Self {
-        let (feeds, checkpoints) =
-            (task.stages().iter().map(Feed::new).collect(), Checkpoints::new(lane, session.plan().shortest_pass()));
+        let (feeds, checkpoints) = (
+            task.stages().iter().map(|stage| Feed::new(session.plan(), stage)).collect(),
+            Checkpoints::new(lane, session.plan().shortest_pass()),
+        );
         Self {
             session,
             partition,
@@ -96,7 +98,7 @@ impl Running {
     /// Gives each stage a turn, unless the task has to wait. `room` is what the worker's open epoch can still take.
     pub(super) fn turn(
         &mut self,
-        consumer: &Arc<dyn Consumer>,
+        consumers: &[Arc<dyn Consumer>],
         directions: &Directions,
         room: usize,
         may_checkpoint: &mut bool,
@@ -132,7 +134,7 @@ impl Running {
         let crowded = memory > share && self.checkpoints.used;
         if directions.state != RunState::Paused && room > 0 && !crowded {
             for stage in (0..self.feeds.len()).rev() {
-                self.run_stage(stage, consumer, directions, open.bytes + room, activity)?;
+                self.run_stage(stage, consumers, directions, open.bytes + room, activity)?;
             }
         }
         let mut sources =
@@ -148,7 +150,7 @@ impl Running {
     fn run_stage(
         &mut self,
         index: usize,
-        consumer: &Arc<dyn Consumer>,
+        consumers: &[Arc<dyn Consumer>],
         directions: &Directions,
         most_bytes: usize,
         activity: &mut Activity,
@@ -165,10 +167,12 @@ impl Running {
         }
         let reads_packs = stage.inboxes().iter().any(|inbox| inbox.plan().timing == Timing::Packs);
         for _ in 0..if reads_packs { DOWNSTREAM_TURNS } else { 1 } {
-            if let Some(gap) = self.feeds[index].fill(&mut self.task.stages_mut()[index], self.partition, consumer)? {
+            if let Some(gap) = self.feeds[index].fill(&mut self.task.stages_mut()[index], self.partition, consumers)? {
                 self.bridge(index, gap)?;
             }
+            let had_backlog = self.task.stages()[index].has_backlog();
             let outcome = self.task.run(index, crate::now());
+            self.has_news |= had_backlog && !self.task.stages()[index].has_backlog();
             let feed = &mut self.feeds[index];
             match outcome {
                 Ok(more) => {
@@ -178,10 +182,14 @@ impl Running {
                         break;
                     }
                 }
-                Err(fault) if fault.kind == FaultKind::Retry => return Ok(feed.backoff.fail(&fault)),
+                Err(fault) if fault.kind == FaultKind::Retry => {
+                    feed.backoff.fail(&fault);
+                    return Ok(());
+                }
                 Err(fault) if fault.kind == FaultKind::BadRecord && self.session.runtime.ending == Ending::Never => {
                     tracing::error!("{fault}; this partition waits");
-                    return Ok(feed.backoff.wait(RETRY_BAD_RECORD));
+                    feed.backoff.wait(RETRY_BAD_RECORD);
+                    return Ok(());
                 }
                 Err(fault) => return Err(fault.into()),
             }
@@ -217,7 +225,9 @@ impl Running {
             for (index, input) in stage.plan().inputs.iter().enumerate() {
                 let progress = &closed.progress.inputs[&input.id];
                 let offset = progress.next.map(|next| next.offset);
-                let flags = if feed.is_idle(index) { IDLE } else { 0 } | if stage.is_flushed() { FLUSHED } else { 0 };
+                let flags =
+                    [(feed.is_idle(index), IDLE), (stage.is_flushed(), FLUSHED), (stage.has_backlog(), BACKLOG)];
+                let flags = flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).sum();
                 let (partitions, watermark, system_time) =
                     (progress.partitions, progress.watermark, progress.system_time);
                 record.set(&input.id, InputMark { offset, partitions, watermark, system_time, flags });
@@ -253,7 +263,7 @@ impl Running {
     /// Goes back to the last confirmed commit. The inputs are read again from there.
     pub(super) fn undo(&mut self) {
         self.task.undo();
-        self.feeds = self.task.stages().iter().map(Feed::new).collect();
+        self.feeds = self.task.stages().iter().map(|stage| Feed::new(self.session.plan(), stage)).collect();
         (self.has_news, self.obeyed) = (true, 0);
     }
 

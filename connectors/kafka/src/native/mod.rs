@@ -176,14 +176,12 @@ impl GroupMetadata {
         Self(metadata.expect("the consumer has a group"))
     }
 
-    pub(crate) fn has_member(&self) -> bool {
+    /// The member's id and generation, if it is a member.
+    pub(crate) fn seat(&self) -> Option<(String, i32)> {
         // SAFETY: the metadata is live.
-        !unsafe { text(rd_kafka_consumer_group_metadata_member_id(self.0.get())) }.is_empty()
-    }
-
-    pub(crate) fn generation(&self) -> i32 {
-        // SAFETY: the metadata is live.
-        unsafe { rd_kafka_consumer_group_metadata_generation_id(self.0.get()) }
+        let member = unsafe { text(rd_kafka_consumer_group_metadata_member_id(self.0.get())) };
+        let generation = unsafe { rd_kafka_consumer_group_metadata_generation_id(self.0.get()) };
+        (!member.is_empty() && generation > 0).then_some((member, generation))
     }
 }
 

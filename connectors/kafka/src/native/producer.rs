@@ -28,7 +28,7 @@ pub(crate) struct ProducerError {
 }
 
 impl ProducerError {
-    fn new(code: Code, detail: impl Display) -> Self {
+    pub(crate) fn new(code: Code, detail: impl Display) -> Self {
         Self { code, detail: detail.to_string(), requires_abort: false }
     }
 
@@ -46,7 +46,7 @@ struct Deliveries {
 }
 
 pub(crate) struct Producer {
-    topics: HashMap<String, Owned<rd_kafka_topic_t>>,
+    topics: Mutex<HashMap<String, Owned<rd_kafka_topic_t>>>,
     deliveries: Arc<Mutex<Deliveries>>,
     client: Served,
     /// The client's interceptors point here, so it is dropped last.
@@ -63,16 +63,16 @@ impl Producer {
         let client = Served::new((config, native), rd_kafka_type_t::RD_KAFKA_PRODUCER, reporter, move |event| {
             note(event, &mut noted.lock())
         })?;
-        Ok(Self { topics: HashMap::new(), deliveries, client, unanswered })
+        Ok(Self { topics: Mutex::default(), deliveries, client, unanswered })
     }
 
     /// Queues the records, and waits while the queue is full.
-    pub(crate) fn send(&mut self, name: &str, records: &Records<u32>) -> Result<(), ProducerError> {
-        if !self.topics.contains_key(name) {
-            self.topics
-                .insert(name.to_owned(), self.client.topic(name).map_err(|code| ProducerError::new(code, code))?);
+    pub(crate) fn send(&self, name: &str, records: &Records<u32>) -> Result<(), ProducerError> {
+        let mut topics = self.topics.lock();
+        if !topics.contains_key(name) {
+            topics.insert(name.to_owned(), self.client.topic(name).map_err(|code| ProducerError::new(code, code))?);
         }
-        let topic = self.topics[name].get();
+        let topic = topics[name].get();
         // SAFETY: the client and the topic are live.
         let sent = records.iter().try_for_each(|(partition, record)| unsafe {
             self.outcome(produce(self.client.get(), topic, partition, record))
@@ -97,7 +97,7 @@ impl Producer {
 
     /// An offset at or below the end of what was delivered to a partition.
     pub(crate) fn delivered_end(&self, topic: &str, partition: u32) -> Option<i64> {
-        self.deliveries.lock().ends.get(&(self.topics.get(topic)?.get() as usize, partition as i32)).copied()
+        self.deliveries.lock().ends.get(&(self.topics.lock().get(topic)?.get() as usize, partition as i32)).copied()
     }
 
     /// Whether a request that acts on a transaction was sent and never answered.

@@ -119,6 +119,11 @@ impl Stage {
         self.flushed
     }
 
+    /// Whether timers are due that have not fired yet.
+    pub fn has_backlog(&self) -> bool {
+        self.cx.backlog
+    }
+
     /// Calls `each` with every field of every node.
     fn parts<E>(&mut self, mut each: impl FnMut(&mut dyn Part, &Context) -> Result<(), E>) -> Result<(), E> {
         for (index, node) in self.nodes.iter_mut().enumerate() {
