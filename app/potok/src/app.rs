@@ -1,6 +1,7 @@
 //! The program's parts, and which of them the user has replaced.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -65,7 +66,12 @@ impl App {
     pub fn main(self) -> ExitCode {
         #[cfg(feature = "mimalloc")]
         potok_kafka::tune_allocator();
-        cli::main(&self)
+        self.run(std::env::args_os())
+    }
+
+    /// Runs the command that these arguments name. The first is the program's name.
+    pub fn run(&self, arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+        cli::main(self, arguments)
     }
 
     pub(crate) fn plan(&self, spec: Spec, purpose: Purpose) -> Result<Arc<Plan>, Exit> {

@@ -73,6 +73,22 @@ pub mod __private {
 /// The whole command line, for the functions that are linked into this program.
 ///
 /// A crate of functions that `main` does not otherwise use needs `use functions as _;` to be linked.
+///
+/// Two functions cannot have one name:
+///
+/// ```standalone_crate
+/// # use potok::prelude::*;
+/// #[function]
+/// struct Clean {}
+///
+/// #[function(name = "clean")]
+/// struct Tidy {}
+/// # impl Process for Clean { type Input = String; fn process(&mut self, _: String, _: At) -> Result { Ok(()) } }
+/// # impl Process for Tidy { type Input = String; fn process(&mut self, _: String, _: At) -> Result { Ok(()) } }
+///
+/// let refusal = potok::testing::Harness::<Clean>::new("").err().unwrap().to_string();
+/// assert!(refusal.contains("Tidy` are both registered as `clean`"), "{refusal}");
+/// ```
 pub fn main() -> std::process::ExitCode {
     App::new().main()
 }

@@ -1,5 +1,8 @@
 //! Potok's local state store on redb: one file for each store, holding raw bytes.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};

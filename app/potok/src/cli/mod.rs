@@ -4,6 +4,7 @@ mod arguments;
 mod control;
 mod run;
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
@@ -63,8 +64,8 @@ fn print(line: impl std::fmt::Display) -> Result<(), Exit> {
     writeln!(io::stdout(), "{line}").map_err(Exit::printing)
 }
 
-pub(crate) fn main(app: &App) -> ExitCode {
-    let command = Arguments::parse().command;
+pub(crate) fn main(app: &App, arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    let command = Arguments::parse_from(arguments).command;
     let on_kafka = matches!(&command, Command::Run(run) if run.input.is_empty());
     let level = if on_kafka { LevelFilter::INFO } else { LevelFilter::WARN };
     let filter = EnvFilter::builder().with_default_directive(level.into()).with_env_var("POTOK_LOG").from_env_lossy();

@@ -1,5 +1,6 @@
 //! The rules of the programming model, checked with no broker.
 
+mod components;
 mod errors;
 mod functions;
 mod graphs;
