@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::format::entry::{self, NEVER, TableKind};
-use crate::{Failure, Record, Records};
+use crate::format::{put_bytes, take_bytes};
+use crate::{Failure, Record};
 
 /// Opens stores by name.
 pub trait Stores: Send + Sync {
@@ -45,16 +46,31 @@ pub enum Content {
 /// Changes to a store, in the order in which they happened.
 #[derive(Debug, Default)]
 pub struct Update {
-    tables: BTreeMap<String, Records<()>>,
+    tables: BTreeMap<String, Changes>,
+    size: usize,
 }
+
+/// One table's keys and values, end to end. An update can be as large as the cache, so it grows by parts and has no
+/// index until it is sorted.
+#[derive(Debug, Default)]
+struct Changes {
+    parts: Vec<Vec<u8>>,
+    count: usize,
+}
+
+/// A part, and a change's start in it.
+type Place = (u32, u32);
+
+const PART_BYTES: usize = 64 << 10;
+/// The two lengths in front of a key and a value.
+const MOST_FRAMING: usize = 10;
 
 impl Update {
     /// Sets an entry, or with `None` deletes it. A timer is also entered in the index by due time.
     pub fn put(&mut self, table: &str, key: &[u8], value: Option<&[u8]>) {
-        self.table(table).push((), Record { key: Some(key), value, ..Record::default() });
+        self.push(table, key, value);
         if TableKind::of(table) == Some(TableKind::Timer) {
-            let (index, key) = (entry::due_index(table), entry::due_index_key(key));
-            self.table(&index).push((), Record { key: Some(&key), value: value.map(|_| &[][..]), ..Record::default() });
+            self.push(&entry::due_index(table), &entry::due_index_key(key), value.map(|_| &[][..]));
         }
     }
 
@@ -82,33 +98,56 @@ impl Update {
         Ok(())
     }
 
-    fn table(&mut self, name: &str) -> &mut Records<()> {
+    fn push(&mut self, name: &str, key: &[u8], value: Option<&[u8]>) {
         if !self.tables.contains_key(name) {
-            self.tables.insert(name.to_owned(), Records::default());
+            self.tables.insert(name.to_owned(), Changes::default());
         }
-        self.tables.get_mut(name).expect("the table was just added")
+        let table = self.tables.get_mut(name).expect("the table was just added");
+        let length = key.len() + value.map_or(0, <[u8]>::len) + MOST_FRAMING;
+        if table.parts.last().is_none_or(|part| part.capacity() - part.len() < length) {
+            table.parts.push(Vec::with_capacity(length.max(PART_BYTES)));
+        }
+        let part = table.parts.last_mut().expect("there is an open part");
+        put_bytes(part, Some(key));
+        put_bytes(part, value);
+        table.count += 1;
+        self.size += length + size_of::<([u64; 2], Place)>();
     }
 
-    /// The memory that the changes take.
+    /// The memory that the changes take, with what sorting them will.
     pub fn size(&self) -> usize {
-        self.tables.values().map(Records::size).sum()
+        self.size
     }
 
     /// Each table with the last change to each of its keys, in the order of the keys.
     pub fn sorted(&self) -> impl Iterator<Item = (&str, impl ExactSizeIterator<Item = (&[u8], Option<&[u8]>)>)> {
-        self.tables.iter().map(|(name, changes)| {
-            let key = |index: usize| changes.get(index).key.unwrap_or_default();
-            // Comparing a key's first bytes in place spares most comparisons a cache miss.
-            let head = |key: &[u8]| {
-                let mut head = [0; 16];
-                let length = key.len().min(16);
-                head[..length].copy_from_slice(&key[..length]);
-                [&head[..8], &head[8..]].map(|half| u64::from_be_bytes(half.try_into().expect("eight bytes")))
-            };
-            let mut order: Vec<_> = (0..changes.len()).map(|index| (head(key(index)), index)).collect();
-            order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| key(a.1).cmp(key(b.1)).then(b.1.cmp(&a.1))));
-            order.dedup_by(|a, b| a.0 == b.0 && key(a.1) == key(b.1));
-            (name.as_str(), order.into_iter().map(move |(_, index)| (key(index), changes.get(index).value)))
+        self.tables.iter().map(|(name, table)| {
+            let change = |(part, start): Place| take_change(&mut &table.parts[part as usize][start as usize..]);
+            let mut order = Vec::with_capacity(table.count);
+            for (bytes, part) in table.parts.iter().zip(0..) {
+                let mut rest = &bytes[..];
+                while !rest.is_empty() {
+                    let place = (part, (bytes.len() - rest.len()) as u32);
+                    order.push((head(take_change(&mut rest).0), place));
+                }
+            }
+            order.sort_unstable_by(|a, b| {
+                a.0.cmp(&b.0).then_with(|| change(a.1).0.cmp(change(b.1).0).then(b.1.cmp(&a.1)))
+            });
+            order.dedup_by(|a, b| a.0 == b.0 && change(a.1).0 == change(b.1).0);
+            (name.as_str(), order.into_iter().map(move |(_, place)| change(place)))
         })
     }
+}
+
+fn take_change<'a>(bytes: &mut &'a [u8]) -> (&'a [u8], Option<&'a [u8]>) {
+    take_bytes(bytes).flatten().zip(take_bytes(bytes)).expect("an update holds whole changes")
+}
+
+/// A key's first bytes. Comparing them in place spares most comparisons a cache miss.
+fn head(key: &[u8]) -> [u64; 2] {
+    let mut head = [0; 16];
+    let length = key.len().min(16);
+    head[..length].copy_from_slice(&key[..length]);
+    [&head[..8], &head[8..]].map(|half| u64::from_be_bytes(half.try_into().expect("eight bytes")))
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use potok_core::log::{ReadLimits, WriteLimits};
 use potok_core::plan::{Layout, Plan};
 
-/// The program's code, its threads' stacks and the clients' own structures.
-const FIXED: usize = 24 << 20;
+/// The program's code, its threads' stacks and heaps, and the clients' own structures.
+const FIXED: usize = 32 << 20;
 
-/// Shares of the rest, in hundredths. What they leave is for checkpoints and restores on their way to the store.
-const STATE: usize = 40;
+/// Shares of the rest, in hundredths. What they leave is for checkpoints on their way to the store, and the allocator.
+const STATE: usize = 38;
 const STORE: usize = 6;
-const EPOCHS: usize = 20;
+const EPOCHS: usize = 18;
 const FETCHES: usize = 10;
 const SENDS: usize = 4;
 const RESTORES: usize = 12;

@@ -36,13 +36,13 @@ fn take_number<N: VarInt>(bytes: &mut &[u8]) -> Option<N> {
 
 /// Writes the length plus one, or 0 for none, and then the bytes.
 #[inline]
-fn put_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
+pub(crate) fn put_bytes(out: &mut Vec<u8>, bytes: Option<&[u8]>) {
     put_number(out, bytes.map_or(0, |bytes| bytes.len() + 1));
     out.extend_from_slice(bytes.unwrap_or_default());
 }
 
 #[inline]
-fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
+pub(crate) fn take_bytes<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
     match take_number::<usize>(bytes)? {
         0 => Some(None),
         length => bytes.split_off(..length - 1).map(Some),
