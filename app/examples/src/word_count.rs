@@ -20,12 +20,17 @@ impl Process for SplitWords {
     type Input = String;
 
     fn process(&mut self, line: String, at: At) -> Result {
-        let least = self.params.min_length;
-        for word in line.split_whitespace().filter(|word| word.chars().take(least).count() == least) {
+        let least = self.params.min_length.max(1);
+        for word in line.split(is_space).filter(|word| word.chars().take(least).count() == least) {
             self.words.emit(at, word.to_owned());
         }
         Ok(())
     }
+}
+
+/// White space as `tr` knows it. A no-break space is part of a word.
+fn is_space(character: char) -> bool {
+    matches!(character, ' ' | '\t'..='\r')
 }
 
 #[function]

@@ -28,6 +28,7 @@ fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> 
     run.write([event("other", 1_000_000)]);
     run.kafka.read_at_least(&run.output, keys + 1);
     let peaks = [pending, process.peak_memory()].map(|bytes| bytes >> 20);
+    println!("peaks: {peaks:?} MiB");
     process.stop();
 
     run.kafka.await_stable(&run.output);
