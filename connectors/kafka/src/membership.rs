@@ -98,11 +98,11 @@ impl Membership for Member {
                     ));
                 }
                 Some((_, cause)) => return Err(Failure::Stop(format!("the group has refused this copy: {cause}"))),
-                None => drop(
-                    Some(failed("join the group")(error))
-                        .filter(|failure| matches!(failure, Failure::Stop(_)))
-                        .map_or(Ok(()), Err)?,
-                ),
+                // librdkafka retries what can pass, and the reporter has logged it.
+                None => match failed("join the group")(error) {
+                    Failure::Retry(_) => {}
+                    stop => return Err(stop),
+                },
             }
         }
         let Some((assigns, tasks)) = self.consumer.context().waiting.lock().take() else { return Ok(None) };
