@@ -22,7 +22,7 @@ pub struct Spec {
     pub state_dir: PathBuf,
     /// This copy's stable name. Default: one that is made once and kept in the state directory.
     pub instance: Option<String>,
-    /// The whole process's memory budget, in bytes. Default: 512 MiB; at least 64 MiB.
+    /// The whole process's memory budget, in bytes. Default: 768 MiB; at least 64 MiB.
     pub memory: u64,
     /// Worker threads, 1 to 256. Default: one per core, and no more than there are tasks.
     pub workers: Option<usize>,

@@ -64,8 +64,6 @@ impl App {
 
     /// Runs the command that the program's arguments name.
     pub fn main(self) -> ExitCode {
-        #[cfg(feature = "mimalloc")]
-        potok_kafka::tune_allocator();
         self.run(std::env::args_os())
     }
 
@@ -76,6 +74,8 @@ impl App {
 
     pub(crate) fn plan(&self, spec: Spec, purpose: Purpose) -> Result<Arc<Plan>, Exit> {
         potok_kafka::check_properties(&spec)?;
+        #[cfg(feature = "mimalloc")]
+        potok_kafka::tune_allocator(spec.memory);
         let avro = spec
             .streams
             .values()

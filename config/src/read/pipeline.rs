@@ -25,7 +25,7 @@ pub(crate) const PIPELINE_KEYS: &[&str] = &[
     "streams",
     "computations",
 ];
-const DEFAULT_MEMORY: u64 = 512 << 20;
+const DEFAULT_MEMORY: u64 = 768 << 20;
 const MIN_MEMORY: u64 = 64 << 20;
 const MAX_WORKERS: u32 = 256;
 const START: Place = Place { line: 1, column: 1 };

@@ -11,7 +11,7 @@ const FULL: &str = include_str!("full.yaml");
 fn absent_keys_take_their_defaults() {
     let spec = parse(&with_sections("")).unwrap();
     assert_eq!(spec.kafka.bootstrap, "localhost:9092");
-    assert_eq!((spec.state_dir.as_path(), spec.memory), (Path::new("potok-state"), 512 << 20));
+    assert_eq!((spec.state_dir.as_path(), spec.memory), (Path::new("potok-state"), 768 << 20));
     assert_eq!((spec.time.idle_after.millis(), spec.time.max_ahead.millis()), (10_000, 600_000));
     assert_eq!(spec.guarantee, Guarantee::ExactlyOnce);
     let computation = spec.computations.get("c").unwrap();

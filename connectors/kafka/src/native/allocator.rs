@@ -5,11 +5,12 @@ use libmimalloc_sys::{mi_option_purge_delay, mi_option_set};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// By default mimalloc keeps freed memory for a second, which under load is a third as much again as is in use.
-const PURGE_AFTER_MS: std::ffi::c_long = 50;
-
-/// Makes the allocator fit for a memory budget. Call it before any thread is started.
-pub fn tune_allocator() {
+/// Makes the allocator fit a memory budget, in bytes.
+///
+/// By default mimalloc keeps freed memory for a second, which under load is some hundreds of MiB. Returning it sooner
+/// costs page faults, so only a small budget does that at once.
+pub fn tune_allocator(budget: u64) {
+    let delay_ms = if budget > 512 << 20 { 300 } else { 50 };
     // SAFETY: the call only sets a number.
-    unsafe { mi_option_set(mi_option_purge_delay, PURGE_AFTER_MS) }
+    unsafe { mi_option_set(mi_option_purge_delay, delay_ms) }
 }
