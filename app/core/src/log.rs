@@ -166,7 +166,8 @@ pub type Generation = Arc<dyn Any + Send + Sync>;
 
 /// A copy's place in the group. Dropping it leaves the group.
 pub trait Membership: Send {
-    /// Waits for the next change. The group waits for revoked tasks until the next call.
+    /// Waits for the next change. The group waits for revoked tasks until the next call. After [`Failure::Retry`] every
+    /// task is lost, and the copy has to join again.
     fn poll(&mut self, timeout: Duration) -> Result<Option<Change>, Failure>;
 }
 

@@ -37,15 +37,24 @@ pub(crate) fn run<'scope>(session: &'scope Arc<Session>, scope: &'scope Scope<'s
 
     // A task's lane outlives its ownership, so that its next restore comes after its last checkpoint.
     let (mut lanes, mut tasks) = (BTreeMap::new(), BTreeMap::new());
-    let Some(mut membership) = persist(|| session.is_ending(), || session.runtime.log.join(&session.runtime.instance))?
-    else {
-        return Ok(());
-    };
+    let mut membership = None;
     while !session.is_ending() {
-        let change = membership.poll(Duration::from_millis(50)).unwrap_or_else(|failure| {
-            session.fail(failure);
-            None
-        });
+        let Some(member) = &mut membership else {
+            membership = persist(|| session.is_ending(), || session.runtime.log.join(&session.runtime.instance))?;
+            continue;
+        };
+        let change = match member.poll(Duration::from_millis(50)) {
+            Ok(change) => change,
+            Err(Failure::Retry(cause)) => {
+                tracing::warn!("{cause}; joining again");
+                membership = None;
+                Some(Change::Revoked((0..session.layout.tasks()).collect()))
+            }
+            Err(stop) => {
+                session.fail(stop);
+                None
+            }
+        };
         let Some(change) = change else { continue };
         recall(false, &mut tasks);
         match change {

@@ -70,9 +70,15 @@ fn answer(consumer: &BaseConsumer<Events>, assigns: bool) {
     }
 }
 
+/// How long after a lost session the broker may still answer requests from before it.
+const ECHO: Duration = Duration::from_secs(5);
+
 pub(crate) struct Member {
     consumer: Arc<BaseConsumer<Events>>,
     revoking: bool,
+    /// Whether it has a seat, and when it last lost one.
+    seated: bool,
+    lost_at: Option<Instant>,
 }
 
 impl Member {
@@ -80,7 +86,17 @@ impl Member {
         let events = Events { reporter, waiting: Mutex::default(), leaving: AtomicBool::new(false) };
         let consumer: BaseConsumer<_> = config.create_with_context(events).map_err(refused)?;
         consumer.subscribe(&[tasks]).map_err(failed("join the group"))?;
-        Ok(Self { consumer: Arc::new(consumer), revoking: false })
+        Ok(Self { consumer: Arc::new(consumer), revoking: false, seated: false, lost_at: None })
+    }
+
+    /// A member forgets its id when its session runs out. What it then sends, or sends twice, looks to the broker like
+    /// another copy under the same name.
+    fn fenced(&self) -> Failure {
+        if self.seated && self.lost_at.is_none_or(|at| at.elapsed() > ECHO) {
+            Failure::Stop("another copy has joined under this instance's name; give each its own POTOK_INSTANCE".to_owned())
+        } else {
+            Failure::Retry("this copy has lost its seat in the group".to_owned())
+        }
     }
 }
 
@@ -91,12 +107,7 @@ impl Membership for Member {
         }
         if let Some(Err(error)) = self.consumer.poll(timeout) {
             match self.consumer.client().fatal_error() {
-                Some((Code::FencedInstanceId, _)) => {
-                    return Err(Failure::Stop(
-                        "another copy has joined under this instance's name; give each its own POTOK_INSTANCE"
-                            .to_owned(),
-                    ));
-                }
+                Some((Code::FencedInstanceId, _)) => return Err(self.fenced()),
                 Some((_, cause)) => return Err(Failure::Stop(format!("the group has refused this copy: {cause}"))),
                 // librdkafka retries what can pass, and the reporter has logged it.
                 None => match failed("join the group")(error) {
@@ -108,11 +119,15 @@ impl Membership for Member {
         let Some((assigns, tasks)) = self.consumer.context().waiting.lock().take() else { return Ok(None) };
         if !assigns {
             self.revoking = true;
+            if GroupMetadata::of(self.consumer.client()).seat().is_none() || self.consumer.assignment_lost() {
+                (self.seated, self.lost_at) = (false, Some(Instant::now()));
+            }
             return Ok(Some(Change::Revoked(tasks)));
         }
         // The member cannot join another generation before it has answered.
         let metadata = GroupMetadata::of(self.consumer.client());
         answer(&self.consumer, true);
+        self.seated = true;
         Ok(Some(Change::Assigned(
             tasks,
             Arc::new(KafkaGeneration { metadata, consumer: Arc::downgrade(&self.consumer) }),
