@@ -35,6 +35,6 @@ pub use overrides::{Overrides, parse_memory};
 pub use secret::Secret;
 pub use settings::{Settings, SettingsError, parse_value};
 pub use span::Span;
-pub use spec::{Guarantee, KafkaSpec, RegistrySpec, ServiceSpec, Spec, TimeSpec};
+pub use spec::{DeadLetterSpec, Guarantee, KafkaSpec, RegistrySpec, ServiceSpec, Spec, TimeSpec};
 pub use stream::{EventTime, Format, OnLostInput, StreamSpec, TimeUnit};
 pub use suggest::suggest;

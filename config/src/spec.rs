@@ -30,6 +30,8 @@ pub struct Spec {
     pub partitions: Option<u32>,
     /// What a failure may do to the output.
     pub guarantee: Guarantee,
+    /// Whether bad records go to a topic. Without it, their partitions wait.
+    pub dead_letters: Option<DeadLetterSpec>,
     /// How event time moves.
     pub time: TimeSpec,
     /// The services that functions can ask for.
@@ -99,6 +101,13 @@ pub struct KafkaSpec {
 pub struct RegistrySpec {
     /// The registry's URL, which may have a path, and a user and password.
     pub url: Secret,
+}
+
+/// The `dead_letters` section: `true`, or `{ topic: NAME }`.
+#[derive(Debug, Clone, Default)]
+pub struct DeadLetterSpec {
+    /// The topic. Default: the pipeline's name and `.dead-letters`.
+    pub topic: Option<Located<String>>,
 }
 
 /// What a failure may do to the output.

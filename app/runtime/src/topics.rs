@@ -32,6 +32,7 @@ pub(crate) fn prepare(plan: &Plan, log: &dyn Log) -> Result<Layout, Failure> {
             Role::Changelog => (tasks, Cleanup::Compact),
             Role::Tasks => (tasks, Cleanup::Default),
             Role::Control => (1, Cleanup::Compact),
+            Role::DeadLetters => (1, Cleanup::Purge),
             Role::External { stage, .. } => (widths[stage], Cleanup::Compact),
             Role::Repartition { stage } => (widths[stage], Cleanup::Purge),
         };

@@ -8,7 +8,9 @@ use super::{computation, connection, names, stream};
 use crate::error::{Checked, Problem};
 use crate::source::Source;
 use crate::yaml::{Entry, Kind, Node};
-use crate::{Located, Overrides, Place, RegistrySpec, ServiceSpec, Settings, Spec, TimeSpec, parse_memory};
+use crate::{
+    DeadLetterSpec, Located, Overrides, Place, RegistrySpec, ServiceSpec, Settings, Spec, TimeSpec, parse_memory,
+};
 
 pub(crate) const PIPELINE_KEYS: &[&str] = &[
     "name",
@@ -20,6 +22,7 @@ pub(crate) const PIPELINE_KEYS: &[&str] = &[
     "workers",
     "partitions",
     "guarantee",
+    "dead_letters",
     "time",
     "services",
     "streams",
@@ -77,6 +80,7 @@ pub(crate) fn pipeline(root: Node, source: &Arc<Source>, overrides: &Overrides) 
         workers,
         partitions: top.optional("partitions", |entry| Ok(entry.partitions()?.value))?,
         guarantee: top.or_default("guarantee", Entry::keyword)?.value,
+        dead_letters: top.or_default("dead_letters", dead_letters)?,
         time: top.or_default("time", time)?,
         services: top.or_default("services", |all| names::SERVICE.named(all, |entry| service(entry, directory)))?,
         streams: top.or_default("streams", |all| stream::streams(all, directory))?,
@@ -110,6 +114,15 @@ fn check_memory(bytes: u64) -> Result<u64, String> {
 fn check_workers(workers: usize) -> Result<usize, String> {
     let fits = (1..=MAX_WORKERS as usize).contains(&workers);
     if fits { Ok(workers) } else { Err(format!("write a number from 1 to {MAX_WORKERS}")) }
+}
+
+fn dead_letters(entry: &Entry) -> Checked<Option<DeadLetterSpec>> {
+    if !entry.node.is_map() {
+        let mend = "write `true`, `false` or `{ topic: NAME }`";
+        return Ok(entry.boolean().map_err(|_| entry.problem("is not valid", mend))?.then(DeadLetterSpec::default));
+    }
+    let topic = Section::new(entry, &["topic"])?.optional("topic", |entry| names::TOPIC.value(entry))?;
+    Ok(Some(DeadLetterSpec { topic }))
 }
 
 fn time(entry: &Entry) -> Checked<TimeSpec> {

@@ -93,7 +93,9 @@ impl Member {
     /// another copy under the same name.
     fn fenced(&self) -> Failure {
         if self.seated && self.lost_at.is_none_or(|at| at.elapsed() > ECHO) {
-            Failure::Stop("another copy has joined under this instance's name; give each its own POTOK_INSTANCE".to_owned())
+            Failure::Stop(
+                "another copy has joined under this instance's name; give each its own POTOK_INSTANCE".to_owned(),
+            )
         } else {
             Failure::Retry("this copy has lost its seat in the group".to_owned())
         }

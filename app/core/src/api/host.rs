@@ -48,3 +48,5 @@ impl Measurement {
 
 /// The counter of an input's late messages.
 pub const LATE_MESSAGES: &str = "late_messages";
+/// The counter of a computation's dead letters.
+pub const DEAD_LETTER_COUNT: &str = "dead_letters";

@@ -7,9 +7,6 @@ use crate::api::at::Turn;
 use crate::plan::{Inlet, NodePlan};
 use crate::{At, Error, Function, Input, Result, Timer, Timestamp};
 
-/// The most timers that a node fires in one batch, besides a few for each input, so that a jump in time does not fill memory.
-const MOST_TIMERS: usize = 1_024;
-
 /// Yields a node's inputs in order.
 pub struct Arrivals<'a, I> {
     node: &'a NodePlan,
@@ -113,11 +110,14 @@ impl<'a, I: Input> Arrivals<'a, I> {
             }
             if let Some((other_clock, ripe, port, slot, field, due)) = first {
                 let order = self.order.max(2 * self.step as u32);
-                if self.fired >= MOST_TIMERS + 4 * cx.inputs && self.defer(order, (!other_clock).then_some(due), cx) {
+                if self.fired >= cx.most_wakes && self.defer(order, (!other_clock).then_some(due), cx) {
                     return Ok(None);
                 }
                 self.fired += 1;
                 timer_of(function, field).pop((due, slot), cx);
+                if cx.passes_over(port, due, slot) {
+                    continue;
+                }
                 let mut stamp = cx.wake(port, due, slot, order, cap);
                 if !other_clock {
                     // A timer that was set in the past must not turn the watermark back.
@@ -157,7 +157,9 @@ impl<'a, I: Input> Arrivals<'a, I> {
         while let Some(slot) = self.visits.pop() {
             // The store may still have a key that was cleared since the last checkpoint.
             let at = At { turn: cx.upkeep_turn(slot), cx };
-            if (0..self.node.fields.len()).any(|field| function.part(field).is_some_and(|part| part.holds(at))) {
+            let holds =
+                (0..self.node.fields.len()).any(|field| function.part(field).is_some_and(|part| part.holds(at)));
+            if holds && !cx.passes_over(port as u32, cx.epoch as i64, slot) {
                 let stamp = cx.wake(port as u32, cx.epoch as i64, slot, 2 * cx.inputs as u32, i64::MAX);
                 return Ok(Some(self.woken(port as u32, cx.now, stamp)));
             }

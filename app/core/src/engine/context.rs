@@ -8,10 +8,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::inbox::Inbox;
 use super::keys::Keys;
-use super::stamp::{Extra, Origin};
+use super::stage::Verdict;
+use super::stamp::{Extra, Origin, Wake};
 use super::{Fault, FaultKind, NO_SLOT, Slot, Stamp, printable};
 use crate::api::at::Turn;
 use crate::format::headers::Headers;
+use crate::format::letter;
 use crate::plan::{Inlet, Keying, Lag, NodePlan, StagePlan, TimerPlan, Timing, longest_delay};
 use crate::store::Store;
 use crate::{Error, Host, MessageId, Source, TaskInfo};
@@ -57,6 +59,13 @@ pub struct Context {
     /// Whether a pass over stored keys is behind its pace.
     pub(crate) behind: bool,
 
+    /// The most timers that a node fires in this batch, and the most keys that it visits.
+    pub(crate) most_wakes: usize,
+    /// The timers and visits that have failed in earlier tries of this batch.
+    pub(super) verdicts: Vec<Verdict>,
+    /// A dead letter's timer, which the batch sets again.
+    pub(super) rearm: Option<Wake>,
+
     /// The running node, and its input if that is just one.
     pub(crate) node: usize,
     pub(crate) handling: Option<Stamp>,
@@ -89,6 +98,9 @@ impl Context {
             straggler: i64::MAX,
             backlog: false,
             behind: false,
+            most_wakes: 0,
+            verdicts: Vec::new(),
+            rearm: None,
             node: 0,
             handling: None,
             failure: OnceCell::new(),
@@ -192,7 +204,7 @@ impl Context {
     /// A stamp for what the running node does of its own accord. Its event time is the watermark, or the clock in a
     /// stage that makes no use of time.
     pub(crate) fn wake(&mut self, port: u32, when: i64, slot: Slot, order: u32, cap: i64) -> Stamp {
-        self.origins.push(Origin::Wake { node: self.node as u32, port, when });
+        self.origins.push(Origin::Wake(Wake { node: self.node as u32, port, when, slot }));
         let stamp =
             Stamp { time: self.now, cap, path: 0, slot, origin: self.origins.len() as u32 - 1, order, extra: 0 };
         if self.cursors.is_empty() {
@@ -200,6 +212,13 @@ impl Context {
         } else {
             Stamp { time: self.watermark(&self.node().watermark, &stamp), ..stamp }
         }
+    }
+
+    /// Whether a timer or a visit of the running node has failed, so that it goes to the dead letters instead.
+    #[inline]
+    pub(crate) fn passes_over(&mut self, port: u32, when: i64, slot: Slot) -> bool {
+        let wake = Wake { node: self.node as u32, port, when, slot };
+        self.verdicts.iter_mut().find(|verdict| verdict.wake == wake).map(|verdict| verdict.reached = true).is_some()
     }
 
     /// A turn for the engine's own work on a key, in the last step. Nothing is emitted with it.
@@ -213,7 +232,7 @@ impl Context {
     fn record(&self, stamp: &Stamp) -> Option<(&Inbox, usize)> {
         match *self.origins.get(stamp.origin as usize)? {
             Origin::Record { input, record } => Some((&self.inboxes[input as usize], record as usize)),
-            Origin::Wake { .. } => None,
+            Origin::Wake(_) => None,
         }
     }
 
@@ -294,7 +313,7 @@ impl Context {
                     ]),
                 }
             }
-            Origin::Wake { node, port, when } => {
+            Origin::Wake(Wake { node, port, when, .. }) => {
                 let node = &self.plan.nodes[node as usize];
                 let port = node.ports.get(port as usize).map_or("", |port| port.name);
                 add(&[node.id.as_bytes(), port.as_bytes(), &partition, self.keys.get(stamp.slot), &when.to_be_bytes()]);
@@ -304,26 +323,39 @@ impl Context {
         MessageId(hash.digest128())
     }
 
-    /// The timer or visit that a message stems from, in words.
-    pub(crate) fn describe_wake(&self, stamp: &Stamp) -> Option<String> {
-        let Origin::Wake { node, port, when } = *self.origins.get(stamp.origin as usize)? else { return None };
-        let port = self.plan.nodes[node as usize].ports.get(port as usize)?;
-        Some(match port.inlet {
-            Inlet::Timer(_) => format!("timer `{}` due at {when}", port.name),
-            _ => "visit".to_owned(),
-        })
+    /// Calls `then` with what a dead letter says of a timer or a visit. The sync hook is neither.
+    pub(super) fn with_origin<T>(&self, wake: &Wake, then: impl FnOnce(letter::Origin<'_>) -> T) -> Option<T> {
+        let node = &self.plan.nodes[wake.node as usize];
+        let port = node.ports.get(wake.port as usize)?;
+        let name = &format!("{}.{}", node.id, port.name);
+        Some(then(match port.inlet {
+            Inlet::Timer(_) => letter::Origin::Timer { name, due: wake.when },
+            _ => letter::Origin::Visit { name },
+        }))
     }
 
     /// An error of a node or an output, with the message that it is blamed on.
     pub(crate) fn fault(&self, node: &str, kind: FaultKind, cause: String, culprit: Option<&Stamp>) -> Fault {
         let record = culprit.and_then(|stamp| self.record(stamp));
+        let describe = |origin: letter::Origin<'_>| match origin {
+            letter::Origin::Timer { name, due } => (
+                format!("timer `{}` due at {due}", name.rsplit('.').next().unwrap_or(name)),
+                origin.name(self.partition),
+            ),
+            _ => ("visit".to_owned(), origin.name(self.partition)),
+        };
+        let (wake, name) = match culprit.and_then(|stamp| self.origins.get(stamp.origin as usize)) {
+            Some(Origin::Wake(wake)) => self.with_origin(wake, describe).unzip(),
+            _ => (None, record.map(|(inbox, index)| inbox.origin(index).name(self.partition))),
+        };
         Fault {
             kind,
             node: node.to_owned(),
             key: culprit.and_then(|stamp| self.key(stamp)).map(printable),
             partition: self.partition,
             record: record.map(|(inbox, index)| (inbox.topic().clone(), inbox.place(index).offset)),
-            cause,
+            name: name.map(String::into_boxed_str),
+            cause: wake.map(|wake| wake + ": ").unwrap_or_default() + &cause,
         }
     }
 }

@@ -52,8 +52,8 @@ struct Edge<T> {
 }
 
 pub(super) trait AnyEdge: Any + Send {
-    /// Decodes the inbox's records, up to the first that fails.
-    fn decode(&mut self, inbox: &mut Inbox, now: i64);
+    /// Decodes the inbox's next `count` records, up to the first that fails.
+    fn decode(&mut self, inbox: &mut Inbox, count: usize, now: i64);
 
     /// Turns the next decoded values into messages.
     fn deliver(&mut self, stamps: &[Stamp]);
@@ -67,8 +67,8 @@ pub(super) trait AnyEdge: Any + Send {
 }
 
 impl<T: Message> AnyEdge for Edge<T> {
-    fn decode(&mut self, inbox: &mut Inbox, now: i64) {
-        inbox.decode(now, |codec, bytes, time| {
+    fn decode(&mut self, inbox: &mut Inbox, count: usize, now: i64) {
+        inbox.decode(count, now, |codec, bytes, time| {
             let value = codec.decode::<T>(bytes)?;
             let time = value.as_ref().map_or(Ok(None), |value| event_time(value, time)).map_err(CodecError::Bad)?;
             self.decoded.push_back(value);

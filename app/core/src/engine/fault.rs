@@ -27,6 +27,8 @@ pub struct Fault {
     pub partition: u32,
     /// The topic and offset of the record behind it, if there is one.
     pub record: Option<(Arc<str>, i64)>,
+    /// What an operator calls the record, timer or visit behind it, if that can be set aside.
+    pub name: Option<Box<str>>,
     /// What went wrong.
     pub cause: String,
 }
@@ -37,8 +39,13 @@ impl Fault {
         let key = self.key.as_ref().map(|key| format!(", key {key}")).unwrap_or_default();
         // A cause can quote a record, which must not be able to forge a line of the log.
         let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-        let cause: String = self.cause.chars().take(2_000).map(escape).collect();
+        let cause: String = self.short_cause().chars().map(escape).collect();
         format!("`{}` failed at {place}{key}: {cause}", self.node)
+    }
+
+    /// The beginning of the cause, which can quote a whole record.
+    pub(super) fn short_cause(&self) -> &str {
+        &self.cause[..self.cause.floor_char_boundary(2_000)]
     }
 }
 

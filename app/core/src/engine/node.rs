@@ -11,7 +11,7 @@ use super::{Arrivals, Context, Edges, Patrol, Slot, Stamp, Tap};
 use crate::api::at::Turn;
 use crate::fields::{Binding, Part};
 use crate::plan::{Inlet, NodePlan};
-use crate::{At, Form, Input, Result};
+use crate::{At, Form, Input, Result, Timestamp};
 
 pub(crate) trait Node: Send {
     /// Builds the function's services and runs its start hook, unless that is done.
@@ -108,6 +108,13 @@ impl<F: Form<M>, M> Node for TypedNode<F, M> {
     fn run(&mut self, plan: &NodePlan, cx: &mut Context, edges: &mut Edges) -> Result {
         for (_, timer) in plan.timers().filter(|(_, timer)| timer.clock == Clock::EventTime) {
             timer_of(&mut self.function, timer.field).set_flushing(cx.flushing, cx)?;
+        }
+        if let Some(wake) = cx.rearm.filter(|wake| wake.node as usize == cx.node)
+            && let Inlet::Timer(timer) = &plan.ports[wake.port as usize].inlet
+        {
+            cx.keys.touch(wake.slot, cx.batch);
+            let at = At { turn: cx.upkeep_turn(wake.slot), cx };
+            timer_of(&mut self.function, timer.field).set(at, Timestamp::from_millis(wake.when));
         }
         self.gather(plan, edges);
         self.function.run(&mut Arrivals::new(plan, &mut self.messages, &self.ports, self.visitor.as_mut()), cx)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FaultKind, printable};
+use super::printable;
 use crate::fields::EntrySink;
 use crate::format::entry::{self, NEVER};
 use crate::format::headers::Headers;
@@ -107,7 +107,7 @@ impl EntrySink for Changelog<'_> {
         let room = self.outbox.room(topic);
         if size > room {
             let cause = format!("{} of key {} {}", table.label, printable(key), too_large(size, room));
-            return Err(Error::new(Some(FaultKind::Stop), cause));
+            return Err(Error::bad_record(cause));
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ impl Patrol {
     }
 
     /// Where to go on from, and how many to pass now.
-    fn quota(&mut self, cx: &Context) -> Result<Option<(Vec<u8>, usize)>> {
+    fn quota(&mut self, cx: &Context, most: u64) -> Result<Option<(Vec<u8>, usize)>> {
         let pass = self.pass.get_or_insert_with(|| Pass { began: cx.now, ..Pass::default() });
         let elapsed = cx.now - pass.began;
         if elapsed <= 0 || !cx.upkeep {
@@ -36,7 +36,7 @@ impl Patrol {
             self.total = Some(self.tables.iter().filter_map(|table| sizes.get(table).copied()).max().unwrap_or(0));
         }
         let share = (self.total.unwrap_or(0) as f64 * elapsed as f64 / self.period as f64) as u64;
-        let quota = if elapsed >= self.period { CHUNK } else { share.saturating_sub(pass.done).min(CHUNK) };
+        let quota = if elapsed >= self.period { most } else { share.saturating_sub(pass.done).min(most) };
         Ok((quota > 0).then(|| (pass.cursor.clone(), quota as usize)))
     }
 
@@ -46,7 +46,7 @@ impl Patrol {
         match next {
             Some(cursor) => {
                 (pass.done, pass.cursor) = (pass.done + count as u64, cursor);
-                cx.behind |= count as u64 == CHUNK;
+                cx.behind |= count as u64 >= CHUNK.min(cx.most_wakes as u64);
             }
             None => {
                 let due = pass.began.saturating_add(self.period);
@@ -58,7 +58,7 @@ impl Patrol {
 
     /// Visits the next entries of the one table.
     pub(crate) fn pass_entries(&mut self, cx: &mut Context, mut visit: impl FnMut(&[u8], &[u8])) -> Result {
-        let Some((from, quota)) = self.quota(cx)? else { return Ok(()) };
+        let Some((from, quota)) = self.quota(cx, CHUNK)? else { return Ok(()) };
         let (mut count, mut next) = (0, None);
         let mut step = |key: &[u8], value: &[u8]| {
             if count == quota {
@@ -76,7 +76,7 @@ impl Patrol {
 
     /// The next keys that have an entry in any of the tables.
     pub(super) fn pass_keys(&mut self, cx: &mut Context) -> Result<BTreeSet<Vec<u8>>> {
-        let Some((from, quota)) = self.quota(cx)? else { return Ok(BTreeSet::new()) };
+        let Some((from, quota)) = self.quota(cx, CHUNK.min(cx.most_wakes as u64))? else { return Ok(BTreeSet::new()) };
         let mut keys = BTreeSet::new();
         for table in &self.tables {
             let mut from = from.clone();

@@ -42,9 +42,20 @@ impl Stamp {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Origin {
     /// A record in an inbox.
-    Record { input: u32, record: u32 },
-    /// A timer, a visit or the sync hook of a node, at a time or an epoch that sets it apart from the others.
-    Wake { node: u32, port: u32, when: i64 },
+    Record {
+        input: u32,
+        record: u32,
+    },
+    Wake(Wake),
+}
+
+/// A timer, a visit or the sync hook of a node, at a time or an epoch that sets it apart from the others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Wake {
+    pub(crate) node: u32,
+    pub(crate) port: u32,
+    pub(crate) when: i64,
+    pub(crate) slot: Slot,
 }
 
 /// The ways in which few messages differ from their origin.

@@ -8,9 +8,10 @@ use super::outbox::{Changelog, Checkpoint, Outbox};
 use super::{Fault, Pending, Stage};
 use crate::fields::Settle;
 use crate::format::entry::{PROGRESS, TableKind};
-use crate::format::progress::Progress;
+use crate::format::letter::DeadLetter;
+use crate::format::progress::{Progress, Replayed};
 use crate::log::Shipment;
-use crate::plan::{DynamicValues, Layout, Plan};
+use crate::plan::{DynamicValues, Layout, Plan, Target};
 use crate::store::{Store, Update};
 use crate::{Failure, Host};
 
@@ -46,6 +47,7 @@ pub struct Task {
     outbox: Outbox,
     committed: Progress,
     closed: Option<Progress>,
+    replayed: Replayed,
     /// Whether the store may lack the last checkpoint.
     checkpointing: bool,
 }
@@ -73,6 +75,7 @@ impl Task {
             outbox,
             committed: progress,
             closed: None,
+            replayed: Replayed::default(),
             checkpointing: false,
         };
         task.configure(&plan.dynamic_values());
@@ -101,10 +104,33 @@ impl Task {
         self.stages[stage].run(now, &mut self.outbox)
     }
 
+    /// How far dead letters have been replayed, in the open epoch too.
+    pub fn replayed(&self) -> Replayed {
+        self.replayed
+    }
+
+    /// Notes, in the open epoch, that the dead letters up to here are dealt with.
+    pub fn set_replayed(&mut self, replayed: Replayed) {
+        self.replayed = replayed;
+    }
+
+    /// Takes a dead letter in again, where [`Plan::replay_target`] says. Returns false if it has to be offered again.
+    pub fn replay(
+        &mut self,
+        (stage, target): (usize, Target),
+        letter: &DeadLetter<'_>,
+        now: i64,
+    ) -> Result<bool, Fault> {
+        (0..self.plan.topics.len()).for_each(|topic| self.outbox.seal(topic));
+        let stage = self.stages.iter_mut().find(|each| each.plan().index == stage).expect("the task has the stage");
+        stage.replay(target, letter, now, &mut self.outbox)
+    }
+
     /// What the open epoch holds.
     pub fn pending(&mut self) -> Pending {
         let bytes = self.outbox.size();
-        let outputs = Pending { bytes, urgent: bytes > 0, any: bytes > 0 };
+        let replayed = self.replayed != self.closed.as_ref().unwrap_or(&self.committed).replayed;
+        let outputs = Pending { bytes, urgent: bytes > 0, any: bytes > 0 || replayed };
         self.stages.iter_mut().map(Stage::pending).fold(outputs, Pending::add)
     }
 
@@ -118,7 +144,8 @@ impl Task {
     pub fn close_epoch(&mut self, now: i64, announce: bool) -> Result<Closed, Fault> {
         assert!(self.closed.is_none(), "one epoch commits at a time");
         self.stages.iter_mut().try_for_each(|stage| stage.sync(now, &mut self.outbox))?;
-        let mut progress = Progress { commit: self.committed.commit + 1, ..self.committed.clone() };
+        let mut progress =
+            Progress { commit: self.committed.commit + 1, replayed: self.replayed, ..self.committed.clone() };
         let mut changelog = Changelog { outbox: &mut self.outbox, partition: self.partition, now, buffer: Vec::new() };
         self.stages.iter_mut().try_for_each(|stage| stage.close_epoch(&mut changelog, &mut progress, announce))?;
         changelog.put_entry(PROGRESS, None, &[], Some(&progress.encode()));
@@ -146,7 +173,7 @@ impl Task {
 
     /// Takes back all that is not confirmed, and empties the inboxes. The cache keeps the committed state.
     pub fn undo(&mut self) {
-        self.closed = None;
+        (self.closed, self.replayed) = (None, self.committed.replayed);
         self.outbox = Outbox::new(self.outbox.layout.clone());
         for stage in &mut self.stages {
             stage.settle(Settle::UndoEpochs);

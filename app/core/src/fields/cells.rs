@@ -153,6 +153,11 @@ impl<V: Clone> Cells<V> {
         size_of_val(self.open.as_slice()) + self.open_heap
     }
 
+    /// The slots that the running batch has written.
+    pub(super) fn written_in_batch(&self) -> impl Iterator<Item = Slot> {
+        self.open[self.kept..].iter().chain(&self.repeats).map(|undo| undo.slot)
+    }
+
     /// Ends the open epoch. `write` gets each changed slot's old and new value and expiry, and returns its weight.
     pub(super) fn close_epoch<E>(
         &mut self,

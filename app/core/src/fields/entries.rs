@@ -171,6 +171,13 @@ impl<V: Message> Part for Entries<V> {
         self.open.len() * (size_of::<Undo<V>>() + ENTRY_OVERHEAD + self.mean_weight)
     }
 
+    fn write_batch(&mut self, cx: &Context, scales: &mut dyn EntrySink) -> Result {
+        self.open[self.kept..].iter().try_for_each(|Undo { slot, subkey, .. }| {
+            let held = self.shelves[slot].live.get(subkey);
+            Self::write(&mut self.table, cx.keys.get(*slot), subkey, held, scales).map(drop)
+        })
+    }
+
     fn close_epoch(&mut self, cx: &Context, changelog: &mut dyn EntrySink) -> Result {
         std::mem::swap(&mut self.open, &mut self.closed);
         self.kept = 0;
@@ -243,6 +250,10 @@ macro_rules! forward_part {
 
         fn pending(&self) -> usize {
             0 $(+ self.$field.pending())+
+        }
+
+        fn write_batch(&mut self, cx: &$crate::engine::Context, out: &mut dyn $crate::fields::EntrySink) -> $crate::Result {
+            [$(self.$field.write_batch(cx, out)),+].into_iter().collect()
         }
 
         fn close_epoch(&mut self, cx: &$crate::engine::Context, out: &mut dyn $crate::fields::EntrySink) -> $crate::Result {

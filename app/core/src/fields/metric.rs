@@ -22,6 +22,11 @@ impl Tally {
         combine(&mut self.batch, Some(measurement));
     }
 
+    /// Notes what happened outside a batch.
+    pub(crate) fn note_kept(&mut self, measurement: Measurement) {
+        combine(&mut self.open, Some(measurement));
+    }
+
     pub(crate) fn close_epoch(&mut self) {
         combine(&mut self.closed, self.open.take());
     }

@@ -130,6 +130,10 @@ pub trait Part: Send {
         0
     }
 
+    /// Encodes each entry that the running batch has set, only to see that it can be written.
+    fn write_batch(&mut self, _cx: &Context, _scales: &mut dyn EntrySink) -> Result {
+        Ok(())
+    }
     /// Encodes each entry that the open epoch changed, once.
     fn close_epoch(&mut self, _cx: &Context, _changelog: &mut dyn EntrySink) -> Result {
         Ok(())

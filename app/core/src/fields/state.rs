@@ -135,6 +135,13 @@ impl<T: Message> Part for State<T> {
         self.cells.pending()
     }
 
+    fn write_batch(&mut self, cx: &Context, scales: &mut dyn EntrySink) -> Result {
+        self.cells.written_in_batch().try_for_each(|slot| {
+            let (table, value) = self.table.encode(self.cells.get(slot), self.cells.expiry(slot))?;
+            scales.put(table, cx.keys.get(slot), &[], value)
+        })
+    }
+
     fn close_epoch(&mut self, cx: &Context, changelog: &mut dyn EntrySink) -> Result {
         self.cells.close_epoch(|before, value, expires| {
             let (table, value) = self.table.encode(value, expires)?;

@@ -90,7 +90,9 @@ impl Table {
                 .map(|()| true)
                 .map_err(|error| CodecError::Bad(error.to_string())),
         };
-        let present = written.map_err(|error| failure(error, format_args!("{} cannot be written", self.plan.label)))?;
+        let present = written.map_err(|error| {
+            failure(error, FaultKind::BadRecord, format_args!("{} cannot be written", self.plan.label))
+        })?;
         Ok((&self.plan, present.then_some(&self.value)))
     }
 
@@ -150,14 +152,14 @@ pub(super) fn decode<T: Message>(
     });
     decoded.map_err(|error| {
         let (key, name) = (printable(key.unwrap_or_default()), std::any::type_name::<T>());
-        failure(error, format_args!("{label} of key {key} does not decode as `{name}`"))
+        failure(error, FaultKind::Stop, format_args!("{label} of key {key} does not decode as `{name}`"))
     })
 }
 
 #[cold]
-fn failure(error: CodecError, what: std::fmt::Arguments<'_>) -> Error {
+fn failure(error: CodecError, kind: FaultKind, what: std::fmt::Arguments<'_>) -> Error {
     match error {
-        CodecError::Bad(cause) => Error::new(Some(FaultKind::Stop), format!("{what}: {cause}")),
+        CodecError::Bad(cause) => Error::new(Some(kind), format!("{what}: {cause}")),
         CodecError::Retry(cause) => Error::retry(cause),
     }
 }

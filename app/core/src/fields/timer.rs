@@ -208,6 +208,13 @@ impl Part for Timer {
         self.cells.pending()
     }
 
+    fn write_batch(&mut self, cx: &Context, scales: &mut dyn EntrySink) -> Result {
+        self.cells.written_in_batch().try_for_each(|slot| {
+            let first = held(&self.cells, slot).get(..1).unwrap_or_default();
+            Self::write_changes(&self.table, cx.keys.get(slot), &[], first, scales)
+        })
+    }
+
     fn close_epoch(&mut self, cx: &Context, changelog: &mut dyn EntrySink) -> Result {
         self.cells.close_epoch(|before, dues, _| {
             let (old, new) = (before.value.as_deref().unwrap_or_default(), dues.map_or(&[][..], |dues| dues));

@@ -36,6 +36,17 @@ impl<'a> Headers<'a> {
         self.iter().filter(|(each, _)| *each == name.as_bytes()).last()?.1
     }
 
+    /// The headers before the last of this name, and those from it on.
+    pub(super) fn split_at_last(self, name: &str) -> Option<(Self, Self)> {
+        let (mut rest, mut found) = (self.0, None);
+        loop {
+            let start = self.0.len() - rest.len();
+            let Some((each, _)) = take_bytes(&mut rest).zip(take_bytes(&mut rest)) else { break };
+            found = if each == Some(name.as_bytes()) { Some(start) } else { found };
+        }
+        found.map(|start| (Self(&self.0[..start]), Self(&self.0[start..])))
+    }
+
     /// Writes these headers without any of this name, and then `value` under it, if there is one.
     pub(crate) fn replace_into(self, name: &str, value: Option<&[u8]>, out: &mut Vec<u8>) {
         for (each, value) in self.iter().filter(|(each, _)| *each != name.as_bytes()) {

@@ -17,6 +17,24 @@ pub struct Progress {
     /// Each key visitor's pass, by node.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub visits: BTreeMap<String, Pass>,
+    /// How far dead letters have been replayed.
+    #[serde(default, skip_serializing_if = "Replayed::is_nothing")]
+    pub replayed: Replayed,
+}
+
+/// A place in the control topic's list of replays.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replayed {
+    /// How many orders are carried out.
+    pub orders: usize,
+    /// The offset to go on from in the next, or 0.
+    pub offset: i64,
+}
+
+impl Replayed {
+    fn is_nothing(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// Where a task stands in one input.

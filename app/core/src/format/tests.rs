@@ -102,8 +102,12 @@ fn progress_is_message_pack_with_names() {
         writers: vec![9],
     };
     let pass = Pass { began: 10, done: 11, cursor: b"c".to_vec() };
-    let progress =
-        Progress { commit: 3, inputs: [("it/t".to_owned(), input)].into(), visits: [("it".to_owned(), pass)].into() };
+    let progress = Progress {
+        commit: 3,
+        inputs: [("it/t".to_owned(), input)].into(),
+        visits: [("it".to_owned(), pass)].into(),
+        replayed: Default::default(),
+    };
     assert_eq!(progress.encode(), PROGRESS);
     assert_eq!(Progress::decode(PROGRESS), Ok(progress));
     assert_eq!(Progress::decode(b"\x10\x82\xa6commit\0\xa6inputs\x80"), Ok(Progress::default()));

@@ -3,6 +3,7 @@
 mod bind;
 mod dynamic;
 mod layout;
+mod letters;
 mod node;
 mod route;
 mod services;
@@ -18,6 +19,7 @@ use potok_schemas::Codec;
 
 pub use dynamic::{DynamicValues, limits_of};
 pub use layout::Layout;
+pub use letters::Target;
 pub(crate) use node::{FieldPlan, Inlet, LookupPlan, OutputPlan, TimerPlan};
 pub use node::{NodePlan, TablePlan};
 
@@ -31,6 +33,8 @@ pub const CHANGELOG: usize = 0;
 pub const TASKS: usize = 1;
 /// The index of the topic for dynamic parameters and the lifecycle.
 pub const CONTROL: usize = 2;
+/// The index of the topic for bad records. Unless the spec declares it, it gets only what an operator sets aside.
+pub const DEAD_LETTERS: usize = 3;
 
 /// Every input has a place in a task's commit record, which Kafka limits to 4 KiB.
 pub const MOST_INPUTS: usize = 48;
@@ -92,6 +96,8 @@ pub enum Role {
     Tasks,
     /// See [`CONTROL`].
     Control,
+    /// See [`DEAD_LETTERS`].
+    DeadLetters,
     /// An input or an output.
     Public,
     /// A compacted topic that a lookup reads.

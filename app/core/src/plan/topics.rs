@@ -16,16 +16,16 @@ impl<'a> Topics<'a> {
         for (name, role) in [("changelog", Role::Changelog), ("tasks", Role::Tasks), ("control", Role::Control)] {
             topics.internal(name, role);
         }
+        let letters = topics.internal("dead-letters", Role::DeadLetters);
+        if let Some(topic) = spec.dead_letters.as_ref().and_then(|letters| letters.topic.as_ref()) {
+            if *topics.plans[letters].name != topic.value {
+                topics.check_free(topic)?;
+            }
+            topics.plans[letters].name = topic.as_str().into();
+        }
         for (name, stream) in spec.streams.iter() {
             let Some(topic) = &stream.topic else { continue };
-            let reserved = topic.strip_prefix(&spec.name).is_some_and(|rest| rest.starts_with(".repartition."));
-            if reserved || topics.plans.iter().any(|plan| *plan.name == topic.value) {
-                return Err(spec.error(
-                    topic.place,
-                    format!("the pipeline needs the topic `{topic}` for itself"),
-                    "choose another name",
-                ));
-            }
+            topics.check_free(topic)?;
             let codec = codecs(stream).map_err(|cause| {
                 let place = stream.schema.as_ref().map_or(name.place, |schema| schema.place);
                 spec.error(place, format!("stream `{name}`: {cause}"), "mend the schema, or the stream's settings")
@@ -40,6 +40,15 @@ impl<'a> Topics<'a> {
             });
         }
         Ok(topics)
+    }
+
+    fn check_free(&self, topic: &Located<String>) -> Result<(), SpecError> {
+        let reserved = topic.strip_prefix(&self.spec.name).is_some_and(|rest| rest.starts_with(".repartition."));
+        if reserved || self.plans.iter().any(|plan| *plan.name == topic.value) {
+            let message = format!("the pipeline needs the topic `{topic}` for itself");
+            return Err(self.spec.error(topic.place, message, "choose another name"));
+        }
+        Ok(())
     }
 
     /// Adds a topic of the pipeline's own. Names cannot hold a dot, so no two pipelines can have the same.

@@ -21,7 +21,7 @@ fn a_flag_wins_over_a_variable_which_wins_over_the_spec() {
     let desk = Desk::new();
     for (flags, name) in [(&[][..], "blue"), (&["--name", "green"], "green")] {
         let child = desk.command(&["validate", &example("copy")]).args(flags).env("POTOK_NAME", "blue").spawn();
-        let topics = format!("{name}.changelog, {name}.tasks, {name}.control, originals, copies");
+        let topics = format!("{name}.changelog, {name}.tasks, {name}.control, {name}.dead-letters, originals, copies");
         assert_eq!(Outcome::of(child.unwrap()).succeeds(), format!("{name} is valid. Its topics: {topics}\n"));
     }
 }

@@ -35,7 +35,8 @@ impl Process for Fragile {
 
 #[test]
 fn a_record_that_fails_or_panics_is_named_and_leaves_no_trace() -> Result {
-    for (text, cause) in [("x", "invalid digit found in string"), ("panic", "panicked: as asked")] {
+    let panic = format!("panicked: as asked (at {}:31)", file!());
+    for (text, cause) in [("x", "invalid digit found in string"), ("panic", &panic)] {
         let mut it = Pipeline::builder(&single("fragile", "")).partitions(15).start()?;
         [(1, "1"), (2, text), (3, "3")].into_iter().for_each(|(time, text)| it.say("TT0124", time, text));
         for expected in [&["1"][..], &[]] {

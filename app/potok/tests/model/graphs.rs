@@ -39,7 +39,7 @@ fn nodes_run_in_topological_order_with_ties_by_id_and_need_no_topic() -> Result 
     it.say("k", 1, "x");
     assert_eq!(it.ran(), ["x"]);
     assert_eq!(*log.lock().unwrap(), ["m", "a", "z"]);
-    assert_eq!(it.topics(), ["test.changelog", "test.tasks", "test.control", "in", "out"]);
+    assert_eq!(it.topics(), ["test.changelog", "test.tasks", "test.control", "test.dead-letters", "in", "out"]);
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! One input partition of a stage: its fetched records, its position and its watermark.
 
+mod letters;
 mod packs;
 mod time;
 
@@ -48,6 +49,8 @@ pub struct Inbox {
     ended: bool,
     end: Option<i64>,
     paused: bool,
+    /// Whether it holds a dead letter's record in place of the partition's.
+    stands_in: bool,
     /// Whether its progress has changed since the last epoch closed.
     pub(super) moved: bool,
     pub(super) late: Tally,
@@ -78,6 +81,7 @@ impl Inbox {
             ended: false,
             end: None,
             paused: false,
+            stands_in: false,
             moved: false,
             late: Tally::default(),
         }
@@ -155,16 +159,18 @@ impl Inbox {
         self.advance(0);
     }
 
-    /// Calls `decode` for each record that is not decoded, until one fails. It returns the time in the value, if any.
+    /// Calls `decode` for each of the next `count` records that is not decoded, until one fails. It returns the time in the
+    /// value, if any.
     #[inline]
     pub(super) fn decode(
         &mut self,
+        count: usize,
         now: i64,
         mut decode: impl FnMut(&mut Codec, Option<&[u8]>, &EventTime) -> Result<Option<i64>, CodecError>,
     ) {
         let own_time = self.timed && self.plan.timing == Timing::Records;
         let from_field = self.plan.event_time != EventTime::Timestamp;
-        for index in self.times.len()..self.records.len() {
+        for index in self.times.len()..self.records.len().min(self.cursor + count) {
             let record = self.records.get(index);
             let decoded = if own_time && !from_field && record.timestamp < 0 && record.value.is_some() {
                 Err(CodecError::Bad("no event time: the record has no timestamp".to_owned()))
@@ -188,6 +194,11 @@ impl Inbox {
                 self.clocks.push(self.clock(index).max(if credible { record.timestamp } else { i64::MIN }));
             }
         }
+    }
+
+    /// Notes why the first undecoded record does not decode.
+    pub(super) fn obstruct(&mut self, cause: String) {
+        self.obstacle = Some(CodecError::Bad(cause));
     }
 
     /// Whether the other inputs should wait for this one, once its decoded records are taken.
@@ -231,7 +242,9 @@ impl Inbox {
         let key =
             (self.cursor < self.records.len()).then(|| self.records.get(self.cursor).key).flatten().map(printable);
         let record = self.position().map(|position| (self.topic().clone(), position.offset));
-        Some(Fault { kind, node: self.plan.computation.clone(), key, partition, record, cause })
+        // A pack that cannot be read holds messages that may be good.
+        let name = (self.cursor < self.records.len()).then(|| self.origin(self.cursor).name(partition).into());
+        Some(Fault { kind, node: self.plan.computation.clone(), key, partition, record, name, cause })
     }
 
     /// Puts its progress into `progress`.

@@ -1,60 +1,92 @@
 //! Choosing a batch, running it through the graph, and keeping it or taking it back.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use super::Stage;
-use crate::engine::outbox::Outbox;
+use super::setback::{Setback, guarded};
+use super::{MEASURE_FOR, Stage};
+use crate::engine::outbox::{Changelog, Outbox};
 use crate::engine::stamp::Origin;
-use crate::engine::{Context, Fault, FaultKind, Inbox, NO_SLOT, Slot, Stamp};
+use crate::engine::{Fault, FaultKind, Inbox, NO_SLOT, Slot, Stamp};
 use crate::fields::Settle;
 use crate::plan::{Keying, NodePlan};
-use crate::{Error, Measurement, Result};
+use crate::{Measurement, Result};
 
 /// Batches shrink until one writes about this much.
 const BATCH_BYTES: usize = 2 << 20;
 
-/// Why a batch was taken back.
-enum Setback {
-    /// This many of its inputs may succeed.
-    Shorten(usize),
-    Fault(Fault),
-}
+/// The most timers that a node fires in one batch, besides a few for each input, so that a jump in time does not fill memory.
+const MOST_TIMERS: usize = 1_024;
 
 impl Stage {
-    /// Runs one batch. Returns whether to call again at once.
+    /// Runs one batch, or as many short ones as bad records make of it. Returns whether to call again at once.
     ///
     /// A batch that fails is taken back and run again without the input that is to blame, and those after it. So
     /// when this returns a fault, it is the very next input's.
     pub(in crate::engine) fn run(&mut self, now: i64, outbox: &mut Outbox) -> Result<bool, Fault> {
         self.cx.now = now;
         self.start()?;
-        let had_backlog = self.cx.backlog;
-        let mut most = if had_backlog { 0 } else { self.fitting.min(self.limits.batch_size).min(self.allowed(now)) };
+        let (mut left, size) = (self.limits.batch_size, outbox.size());
         loop {
-            for (inbox, edge) in self.cx.inboxes.iter_mut().zip(&mut self.edges.0) {
-                if inbox.is_undecoded() {
-                    edge.decode(inbox, now);
-                }
-            }
-            self.begin_batch(most);
-            let inputs = self.cx.inputs;
-            let outcome = if inputs > 0 || self.plan.has_upkeep { self.attempt(false, outbox) } else { Ok(()) };
-            match outcome {
-                Err(Setback::Shorten(fewer)) => most = fewer,
-                Err(Setback::Fault(fault)) => {
-                    self.cx.backlog = had_backlog;
-                    return Err(fault);
-                }
-                Ok(()) if inputs > 0 || had_backlog || self.cx.backlog => return Ok(true),
-                Ok(()) => {
-                    let Some(fault) = self.cx.inboxes.iter().find_map(|inbox| inbox.fault(self.cx.partition)) else {
-                        return Ok(self.cx.behind);
-                    };
-                    self.rewind();
-                    return Err(fault);
-                }
+            let more = self.run_batch(outbox).inspect_err(|_| self.cx.verdicts.clear())?;
+            left = left.saturating_sub(self.cx.origins.len().max(1));
+            if !more || left <= self.pace.most() || outbox.size() - size > BATCH_BYTES {
+                return Ok(more);
             }
         }
+    }
+
+    fn run_batch(&mut self, outbox: &mut Outbox) -> Result<bool, Fault> {
+        let had_backlog = self.cx.backlog;
+        let limits = [self.fitting, self.limits.batch_size, self.pace.most_inputs(), self.allowed(self.cx.now)];
+        let (mut most, mut wakes) = (if had_backlog { 0 } else { limits.into_iter().min().unwrap_or(0) }, None);
+        loop {
+            self.decode(most);
+            self.begin_batch(most, wakes);
+            let inputs = self.cx.inputs;
+            let outcome = if inputs > 0 || self.plan.has_upkeep { self.attempt(false, outbox) } else { Ok(()) };
+            if outcome.is_err() {
+                self.cx.backlog = had_backlog;
+            }
+            match outcome {
+                Err(Setback::Shorten { inputs, suspects }) => {
+                    most = inputs;
+                    suspects.into_iter().for_each(|suspects| self.pace.suspect(suspects));
+                }
+                Err(Setback::Failed { fault, guessed: true, .. })
+                    if fault.kind == FaultKind::BadRecord && self.cx.most_wakes > 1 - inputs =>
+                {
+                    wakes = Some((self.cx.origins.len() - inputs).min(self.cx.most_wakes) / 2);
+                }
+                Err(Setback::Failed { fault, origin: None, .. }) => return Err(*fault),
+                Err(Setback::Failed { fault, origin: Some(origin), .. }) => {
+                    self.give_up(self.cx.origins[origin], *fault, outbox)?;
+                    if origin < inputs {
+                        return Ok(true);
+                    }
+                }
+                Ok(()) if inputs > 0 || had_backlog || self.cx.backlog => return Ok(true),
+                Ok(()) => return self.clear_obstacle(outbox),
+            }
+        }
+    }
+
+    /// Decodes one record more than a batch takes, since that record's time ends the batch.
+    pub(super) fn decode(&mut self, most: usize) {
+        for (inbox, edge) in self.cx.inboxes.iter_mut().zip(&mut self.edges.0).filter(|(inbox, _)| inbox.is_undecoded())
+        {
+            let decoded = guarded(|| {
+                edge.decode(inbox, most + 1, self.cx.now);
+                Ok(())
+            });
+            decoded.unwrap_or_else(|panic| inbox.obstruct(panic.to_string()));
+        }
+    }
+
+    /// Deals with a next record that does not decode, if there is one. Returns whether to go on at once.
+    fn clear_obstacle(&mut self, outbox: &mut Outbox) -> Result<bool, Fault> {
+        let obstacle = |(input, inbox): (u32, &Inbox)| {
+            Some((Origin::Record { input, record: inbox.cursor as u32 }, inbox.fault(self.cx.partition)?))
+        };
+        let Some((origin, fault)) = (0..).zip(&self.cx.inboxes).find_map(obstacle) else { return Ok(self.cx.behind) };
+        self.give_up(origin, fault, outbox).inspect_err(|_| self.rewind()).map(|()| true)
     }
 
     /// Runs the sync hooks, if the epoch has done anything, and passes what they emit through the graph.
@@ -63,10 +95,10 @@ impl Stage {
             return Ok(());
         }
         self.cx.now = now;
-        self.begin_batch(0);
+        self.begin_batch(0, Some(MOST_TIMERS));
         self.attempt(true, outbox).map_err(|setback| match setback {
-            Setback::Fault(fault) => fault,
-            Setback::Shorten(_) => unreachable!("a batch without inputs cannot be shorter"),
+            Setback::Failed { fault, .. } => *fault,
+            Setback::Shorten { .. } => unreachable!("a batch without inputs cannot be shorter"),
         })
     }
 
@@ -88,8 +120,8 @@ impl Stage {
         self.allowance.0 as usize
     }
 
-    /// Picks up to `most` inputs, in event-time order, and stamps them.
-    pub(super) fn begin_batch(&mut self, most: usize) {
+    /// Picks up to `most` inputs, in event-time order, and stamps them. `wakes` bounds its timers and visits.
+    pub(super) fn begin_batch(&mut self, most: usize, wakes: Option<usize>) {
         let cx = &mut self.cx;
         cx.batch += 1;
         cx.origins.clear();
@@ -117,6 +149,9 @@ impl Stage {
             cx.origins.push(Origin::Record { input: input as u32, record: record as u32 });
         }
         cx.inputs = cx.origins.len();
+        let usual = MOST_TIMERS.min(self.pace.most()) + 4 * cx.inputs;
+        cx.most_wakes = wakes.unwrap_or(usual).max(usize::from(cx.inputs == 0));
+        cx.verdicts.iter_mut().for_each(|verdict| verdict.reached = false);
         cx.flushing = self.flushes && cx.inputs == 0 && cx.inboxes.iter().all(Inbox::is_finished);
         (cx.hold, cx.straggler, cx.backlog, cx.behind) = (i64::MAX, i64::MAX, false, false);
     }
@@ -137,10 +172,11 @@ impl Stage {
         self.moved |= visitors.into_iter().any(|(visitor, pass)| visitor.pass != pass);
         self.sinks.iter_mut().for_each(|sink| sink.keep_batch(&self.cx, outbox));
         self.keep(outbox.size() - size);
+        self.post_verdicts(outbox);
         Ok(())
     }
 
-    fn rewind(&mut self) {
+    pub(super) fn rewind(&mut self) {
         self.cx.inboxes.iter_mut().for_each(Inbox::rewind);
         self.edges.0.iter_mut().for_each(|edge| edge.clear(true));
     }
@@ -159,6 +195,8 @@ impl Stage {
         let flushed = (cx.flushing && !cx.backlog) || (self.flushed && inputs == 0);
         self.moved |= std::mem::replace(&mut self.flushed, flushed) != flushed;
         self.worked |= !cx.origins.is_empty();
+        self.pace.note_good(inputs, cx.origins.len() - inputs);
+        cx.rearm = None;
         self.allowance.0 -= inputs as f64;
         if inputs > 0 {
             self.fitting = (BATCH_BYTES * inputs / written.max(1)).clamp(1, 2 * self.fitting.min(1 << 20));
@@ -182,15 +220,15 @@ impl Stage {
         self.write_sinks(None, outbox)?;
         for index in 0..self.nodes.len() {
             (self.cx.node, self.cx.handling) = (index, None);
-            let ran = guarded(|| self.run_node(syncing.then_some(own_slot)));
+            let ran = guarded(|| self.run_node(syncing.then_some(own_slot)).and_then(|()| self.measure(outbox)));
             let node = &self.plan.nodes[index];
             // What the engine noted comes first: the function may have failed because of it.
             if let Some(error) = self.cx.failure.take().or(ran.err()) {
                 self.cx.cut.take();
-                return Err(setback(&self.cx, &node.id, error, default_kind(node)));
+                return Err(Setback::of(&self.cx, &node.id, error, default_kind(node)));
             }
-            if let Some(fewer) = self.cx.cut.take() {
-                return Err(Setback::Shorten(fewer));
+            if let Some(inputs) = self.cx.cut.take() {
+                return Err(Setback::Shorten { inputs, suspects: None });
             }
             self.write_sinks(Some(index), outbox)?;
         }
@@ -227,13 +265,25 @@ impl Stage {
         Ok(())
     }
 
+    /// Refuses a change of the running node's state that could not be written, if that has happened lately.
+    fn measure(&mut self, outbox: &Outbox) -> Result {
+        let (cx, node) = (&self.cx, &mut self.nodes[self.cx.node]);
+        if cx.now >= self.measure_until || cx.is_interrupted() {
+            return Ok(());
+        }
+        let outbox = &mut Outbox::new(outbox.layout.clone());
+        let mut scales = Changelog { outbox, partition: cx.partition, now: cx.now, buffer: Vec::new() };
+        let measure = |field| node.part(field).map_or(Ok(()), |part| part.write_batch(cx, &mut scales));
+        (0..cx.node().fields.len()).try_for_each(measure).inspect_err(|_| self.measure_until = cx.now + MEASURE_FOR)
+    }
+
     /// Writes the edges that this node filled, or with `None` the stage's inputs, to their topics.
     fn write_sinks(&mut self, writer: Option<usize>, outbox: &mut Outbox) -> Result<(), Setback> {
         self.cx.handling = None;
         for sink in self.sinks.iter_mut().filter(|sink| sink.plan.writer == writer) {
             guarded(|| self.edges.0[sink.plan.edge].write(sink, &self.cx, outbox)).map_err(|error| {
                 let name = writer.map_or(&self.plan.computations[0], |node| &self.plan.nodes[node].id);
-                setback(&self.cx, name, error, FaultKind::BadRecord)
+                Setback::of(&self.cx, name, error, FaultKind::BadRecord)
             })?;
         }
         Ok(())
@@ -261,28 +311,4 @@ fn choose(inboxes: &[Inbox], next: impl Fn(usize) -> usize) -> Option<usize> {
 /// What an error is when the function does not say.
 fn default_kind(node: &NodePlan) -> FaultKind {
     if node.uses_services() || node.function.whole_batch { FaultKind::Retry } else { FaultKind::BadRecord }
-}
-
-fn setback(cx: &Context, node: &str, error: Error, default: FaultKind) -> Setback {
-    let (kind, culprit) = (error.0.kind.unwrap_or(default), error.0.culprit.or(cx.handling));
-    let before = match culprit {
-        // Timers of the last step fire after the last input, so that input has to go for them not to fire.
-        Some(stamp) => cx.inputs_before(&stamp).min(cx.inputs.saturating_sub(1)),
-        None if kind == FaultKind::BadRecord => cx.inputs / 2,
-        None => 0,
-    };
-    if before > 0 {
-        return Setback::Shorten(before);
-    }
-    let only_input = (cx.inputs == 1).then(|| Stamp { origin: 0, ..cx.upkeep_turn(NO_SLOT).stamp });
-    let woken = culprit.and_then(|stamp| cx.describe_wake(&stamp)).map(|wake| format!("{wake}: ")).unwrap_or_default();
-    Setback::Fault(cx.fault(node, kind, woken + &error.0.message, culprit.or(only_input).as_ref()))
-}
-
-/// Runs users' code, and turns a panic into a bad record.
-fn guarded(work: impl FnOnce() -> Result) -> Result {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::bad_record(format_args!("panicked: {}", text.unwrap_or("no message"))))
-    })
 }

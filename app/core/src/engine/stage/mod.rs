@@ -2,6 +2,9 @@
 
 mod batch;
 mod cache;
+mod letters;
+mod pace;
+mod setback;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,10 +14,17 @@ use potok_config::{Limits, Settings};
 use super::outbox::{Changelog, Outbox};
 use super::sink::Sink;
 use super::{Context, Edges, Fault, FaultKind, Inbox, Node, Setup, Stamp};
+use crate::fields::metric::Tally;
 use crate::fields::{Binding, Part, Settle};
 use crate::format::progress::{InputProgress, Progress};
 use crate::plan::{DynamicValues, Layout, StagePlan};
 use crate::{At, Error, Function, Result};
+use letters::Policy;
+pub(super) use letters::Verdict;
+use pace::Pace;
+
+/// How long state is measured after each batch, once an entry could not be written, in milliseconds.
+const MEASURE_FOR: i64 = 60_000;
 
 /// What an open epoch holds.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -60,6 +70,12 @@ pub struct Stage {
     flushed: bool,
     /// The last batch that a checkpoint covered.
     saved: u64,
+    policy: Policy,
+    pace: Pace,
+    letters: Tally,
+    /// State is encoded once for each epoch, which is too late to tell what input made an entry too large. So such an
+    /// epoch is done again, and until this time each batch encodes what it has changed.
+    measure_until: i64,
 }
 
 impl Stage {
@@ -81,6 +97,14 @@ impl Stage {
             flushes: false,
             flushed: false,
             saved: 0,
+            policy: Policy {
+                pipeline: setup.plan.spec.name.clone(),
+                all: setup.plan.spec.dead_letters.is_some(),
+                set_aside: Arc::default(),
+            },
+            pace: Pace::new(),
+            letters: Tally::default(),
+            measure_until: i64::MIN,
         }
     }
 
@@ -102,6 +126,11 @@ impl Stage {
     /// The most inputs in a batch.
     pub fn batch_size(&self) -> usize {
         self.limits.batch_size
+    }
+
+    /// Lets the bad inputs of these names go to the dead letters, where the spec has none.
+    pub fn set_aside(&mut self, names: Arc<[String]>) {
+        self.policy.set_aside = names;
     }
 
     /// Whether wall-clock timers, visits and sweeps run.
@@ -146,6 +175,9 @@ impl Stage {
 
     pub(super) fn settle(&mut self, how: Settle) {
         self.for_parts(|part, cx| part.settle(how, cx));
+        if let Some(count) = self.letters.settle(how) {
+            self.cx.host.measure(&self.plan.computations[0], crate::DEAD_LETTER_COUNT, count);
+        }
         for inbox in &mut self.cx.inboxes {
             if let Some(count) = inbox.late.settle(how) {
                 self.cx.host.measure(&inbox.plan().id, crate::LATE_MESSAGES, count);
@@ -202,7 +234,13 @@ impl Stage {
         self.cx.now = changelog.now;
         let finished = self.cx.inboxes.iter().all(Inbox::is_finished);
         self.sinks.iter_mut().for_each(|sink| sink.close_epoch(&self.cx, changelog.outbox, announce || finished));
-        self.parts(|part, cx| part.close_epoch(cx, changelog)).map_err(|error| self.node_fault(error))?;
+        if let Err(error) = self.parts(|part, cx| part.close_epoch(cx, changelog)) {
+            if error.0.kind == Some(FaultKind::BadRecord) {
+                self.measure_until = changelog.now + MEASURE_FOR;
+            }
+            return Err(self.node_fault(error));
+        }
+        self.letters.close_epoch();
         for inbox in &mut self.cx.inboxes {
             inbox.save(progress.inputs.get_mut(&inbox.plan().id).expect("the task has claimed each input"));
             inbox.late.close_epoch();
@@ -253,7 +291,7 @@ impl Stage {
         look: impl FnOnce(&mut F, At<'_>) -> R,
     ) -> Option<R> {
         self.cx.node = self.plan.nodes.iter().position(|plan| plan.id == node)?;
-        self.begin_batch(0);
+        self.begin_batch(0, None);
         let slot = self.cx.partition_slot().unwrap_or_else(|| self.cx.keys.slot(key, self.cx.batch));
         let function = self.nodes[self.cx.node].function().downcast_mut()?;
         let seen = look(function, At { turn: self.cx.upkeep_turn(slot), cx: &self.cx });
