@@ -1,9 +1,15 @@
 //! What the runtime needs from a log. Kafka and the in-memory log implement it.
 
+mod acl;
+mod topic;
+
 use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
+
+pub use acl::{Acl, Operation, Resource};
+pub use topic::{Cleanup, Configs, LiveTopic, NewTopic, TopicChange, TopicInfo};
 
 use crate::{Failure, Position, Records};
 
@@ -13,16 +19,29 @@ pub trait Log: Send + Sync {
     fn cluster_id(&self) -> Result<String, Failure>;
 
     /// The topic, if it exists.
-    fn describe(&self, topic: &str) -> Result<Option<TopicInfo>, Failure>;
+    fn inspect(&self, topic: &str) -> Result<Option<LiveTopic>, Failure>;
+
+    /// What a run depends on in the topic, if it exists.
+    fn describe(&self, topic: &str) -> Result<Option<TopicInfo>, Failure> {
+        Ok(self.inspect(topic)?.map(|topic| topic.info()))
+    }
 
     /// The number of a topic's partitions: a lighter call than [`Log::describe`].
     fn partitions(&self, topic: &str) -> Result<u32, Failure>;
 
+    /// Makes a change, or with `rehearse` only asks whether it could be made.
+    fn alter(&self, topic: &str, change: &TopicChange, rehearse: bool) -> Result<(), Failure>;
+
     /// Creates a topic. One that exists already is no error.
-    fn create(&self, topic: &str, partitions: Option<u32>, cleanup: Cleanup) -> Result<(), Failure>;
+    fn create(&self, topic: &str, partitions: Option<u32>, cleanup: Cleanup) -> Result<(), Failure> {
+        let new = NewTopic { partitions, replication: None, configs: cleanup.configs() };
+        self.alter(topic, &TopicChange::Create(new), false)
+    }
 
     /// Adds partitions until the topic has at least this many.
-    fn widen(&self, topic: &str, partitions: u32) -> Result<(), Failure>;
+    fn widen(&self, topic: &str, partitions: u32) -> Result<(), Failure> {
+        self.alter(topic, &TopicChange::Widen(partitions), false)
+    }
 
     /// The first offset of each of these partitions.
     fn starts(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure>;
@@ -50,34 +69,6 @@ pub trait Log: Send + Sync {
 
     /// Joins the pipeline's group under this copy's stable name.
     fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure>;
-}
-
-/// A topic as it stands.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct TopicInfo {
-    /// An id that changes when the topic is recreated.
-    pub id: String,
-    /// The number of partitions.
-    pub partitions: u32,
-    /// The largest batch of records that it takes, in bytes.
-    pub max_bytes: usize,
-    /// Whether it keeps each key's last record for ever.
-    pub compacted: bool,
-    /// How long compaction keeps a tombstone, in milliseconds.
-    pub tombstones_kept: i64,
-    /// The age by its timestamp at which a record can be deleted, in milliseconds, if there is one.
-    pub retention: Option<i64>,
-}
-
-/// How a new topic sheds records.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Cleanup {
-    /// As the broker's defaults say.
-    Default,
-    /// By compaction.
-    Compact,
-    /// Only when the pipeline purges what it has read.
-    Purge,
 }
 
 /// Opens partitions for reading.

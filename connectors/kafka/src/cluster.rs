@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use pollster::block_on;
 use potok_config::Spec;
-use potok_core::log::{Cleanup, Consumer, Log, Membership, ReadLimits, TopicInfo, WriteLimits, Writer};
-use potok_core::{Failure, Record, Records};
-use rdkafka::admin::{
-    AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication, TopicResult,
+use potok_core::log::{
+    Acl, Consumer, LiveTopic, Log, Membership, Operation, ReadLimits, Resource, TopicChange, WriteLimits, Writer,
 };
+use potok_core::{Failure, Record, Records};
+use rdkafka::admin::{AdminClient, AdminOptions};
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::membership::Member;
-use crate::native::{self, Fetcher, Producer};
-use crate::reporter::{Reporter, failed};
+use crate::native::{self, Denial, Fetcher, Producer};
+use crate::reporter::{Reporter, classify_under, failed, failed_under};
 use crate::settings::{Settings, refused};
 use crate::writer::KafkaWriter;
 
@@ -81,7 +81,8 @@ impl KafkaLog {
         let metadata = |element: &rdkafka::topic_partition_list::TopicPartitionListElem<'_>| {
             (element.offset() != Offset::Invalid).then(|| element.metadata().to_owned())
         };
-        found.and_then(|found| each(&found, &self.tasks, tasks, metadata)).map_err(failed(doing))
+        let acl = Acl(Operation::Read, Resource::Group(&self.settings.0.name));
+        found.and_then(|found| each(&found, &self.tasks, tasks, metadata)).map_err(failed_under(acl, doing))
     }
 }
 
@@ -112,11 +113,10 @@ fn options() -> AdminOptions {
     AdminOptions::new().request_timeout(Some(2 * TIMEOUT)).operation_timeout(Some(TIMEOUT))
 }
 
-/// The outcome of a change to one topic. `harmless` says that it was made already.
-fn changed(results: KafkaResult<Vec<TopicResult>>, harmless: Code) -> KafkaResult<()> {
-    match results?.pop() {
-        Some(Err((_, code))) if code != harmless => Err(KafkaError::AdminOp(code)),
-        _ => Ok(()),
+/// The failure of an admin request about a topic, which takes leave for this operation.
+fn denied(operation: Operation, doing: &str, topic: &str) -> impl Fn(Denial) -> Failure {
+    move |Denial { code, detail }| {
+        classify_under(Acl(operation, Resource::Topic(topic)), format_args!("{doing} topic {topic}"), code, detail)
     }
 }
 
@@ -126,36 +126,14 @@ impl Log for KafkaLog {
         id.ok_or_else(|| Failure::Retry(format!("cannot reach Kafka at {}", self.settings.0.kafka.bootstrap)))
     }
 
-    fn describe(&self, topic: &str) -> Result<Option<TopicInfo>, Failure> {
-        let failed = failed(format!("describe topic {topic}"));
-        let (id, partitions) = match self.served(native::describe_topic(self.admin.inner(), topic, TIMEOUT)) {
-            Err(Code::UnknownTopicOrPartition) => return Ok(None),
-            described => described.map_err(|code| failed(KafkaError::AdminOp(code)))?,
+    fn inspect(&self, topic: &str) -> Result<Option<LiveTopic>, Failure> {
+        let described = match self.served(native::describe_topic(self.admin.inner(), topic, TIMEOUT)) {
+            Err(Denial { code: Code::UnknownTopicOrPartition, .. }) => return Ok(None),
+            described => described.map_err(denied(Operation::Describe, "describe", topic))?,
         };
-        let configs =
-            block_on(self.admin.describe_configs([&ResourceSpecifier::Topic(topic)], &options())).map_err(&failed)?;
-        let config = configs
-            .into_iter()
-            .next()
-            .unwrap_or(Err(Code::Unknown))
-            .map_err(|code| failed(KafkaError::AdminOp(code)))?;
-        let text = |name: &str| config.get(name).and_then(|entry| entry.value.as_deref());
-        let number = |name: &str| text(name).and_then(|value| value.parse::<i64>().ok());
-        // rdkafka hides a topic's own error, and gives no settings in its place.
-        let max_bytes = number("max.message.bytes").ok_or_else(|| {
-            Failure::Retry(format!(
-                "cannot read the settings of topic {topic}: it is not ready, or DescribeConfigs is not allowed"
-            ))
-        })?;
-        let compacted = text("cleanup.policy") == Some("compact");
-        Ok(Some(TopicInfo {
-            id,
-            partitions,
-            max_bytes: max_bytes as usize,
-            compacted,
-            retention: number("retention.ms").filter(|retention| *retention >= 0 && !compacted),
-            tombstones_kept: number("delete.retention.ms").unwrap_or(i64::MAX),
-        }))
+        let configs = native::describe_configs(self.admin.inner(), topic, TIMEOUT);
+        let configs = configs.map_err(denied(Operation::DescribeConfigs, "show the settings of", topic))?;
+        Ok(Some(LiveTopic { configs, ..described }))
     }
 
     fn partitions(&self, topic: &str) -> Result<u32, Failure> {
@@ -165,27 +143,14 @@ impl Log for KafkaLog {
         count.ok_or_else(|| Failure::Retry(format!("topic {topic} is not available")))
     }
 
-    fn create(&self, topic: &str, partitions: Option<u32>, cleanup: Cleanup) -> Result<(), Failure> {
-        let mut new = NewTopic::new(topic, partitions.map_or(-1, |count| count as i32), TopicReplication::Fixed(-1));
-        // Only closed segments are compacted or deleted, so small ones keep a restore short and the disk free.
-        new.config = match cleanup {
-            Cleanup::Default => Vec::new(),
-            Cleanup::Compact => vec![("cleanup.policy", "compact"), ("segment.bytes", "67108864")],
-            Cleanup::Purge => vec![
-                ("cleanup.policy", "delete"),
-                ("retention.ms", "-1"),
-                ("retention.bytes", "-1"),
-                ("segment.bytes", "67108864"),
-            ],
+    fn alter(&self, topic: &str, change: &TopicChange, rehearse: bool) -> Result<(), Failure> {
+        let (operation, doing) = match change {
+            TopicChange::Create(_) => (Operation::Create, "create"),
+            TopicChange::Widen(_) => (Operation::Alter, "add partitions to"),
+            TopicChange::Configure(_) => (Operation::AlterConfigs, "change the settings of"),
         };
-        changed(block_on(self.admin.create_topics([&new], &options())), Code::TopicAlreadyExists)
-            .map_err(failed(format!("create topic {topic}")))
-    }
-
-    fn widen(&self, topic: &str, partitions: u32) -> Result<(), Failure> {
-        let results =
-            block_on(self.admin.create_partitions([&NewPartitions::new(topic, partitions as usize)], &options()));
-        changed(results, Code::InvalidPartitions).map_err(failed(format!("add partitions to topic {topic}")))
+        let outcome = native::alter_topic(self.admin.inner(), topic, change, rehearse, TIMEOUT);
+        self.served(outcome).map_err(denied(operation, doing, topic))
     }
 
     fn starts(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure> {
@@ -203,7 +168,7 @@ impl Log for KafkaLog {
         answer
             .and_then(|answer| each(&answer, topic, partitions, |_| ()))
             .map(drop)
-            .map_err(failed(format!("purge topic {topic}")))
+            .map_err(failed_under(Acl(Operation::Delete, Resource::Topic(topic)), format!("purge topic {topic}")))
     }
 
     fn append(&self, topic: &str, key: &[u8], value: &[u8]) -> Result<(), Failure> {
@@ -232,7 +197,8 @@ impl Log for KafkaLog {
 
     fn writer(&self, name: &str, limits: WriteLimits) -> Result<Box<dyn Writer>, Failure> {
         let producer = Producer::new(&self.settings.producer(Some(name), limits), self.reporter.clone())?;
-        Ok(Box::new(KafkaWriter::new(producer, self.settings.is_transactional(), self.tasks.clone())?))
+        let id = self.settings.is_transactional().then_some(name);
+        Ok(Box::new(KafkaWriter::new(producer, id, self.tasks.clone())?))
     }
 
     fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure> {

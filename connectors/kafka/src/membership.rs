@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use potok_core::Failure;
-use potok_core::log::{Change, Generation, Membership};
+use potok_core::log::{Acl, Change, Generation, Membership, Operation, Resource};
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
@@ -14,7 +14,7 @@ use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientConfig, ClientContext, TopicPartitionList};
 
 use crate::native::GroupMetadata;
-use crate::reporter::{Reporter, failed};
+use crate::reporter::{Reporter, failed, failed_under};
 use crate::settings::refused;
 
 /// What a commit shows to the group.
@@ -75,6 +75,7 @@ const ECHO: Duration = Duration::from_secs(5);
 
 pub(crate) struct Member {
     consumer: Arc<BaseConsumer<Events>>,
+    group: String,
     revoking: bool,
     /// Whether it has a seat, and when it last lost one.
     seated: bool,
@@ -86,7 +87,8 @@ impl Member {
         let events = Events { reporter, waiting: Mutex::default(), leaving: AtomicBool::new(false) };
         let consumer: BaseConsumer<_> = config.create_with_context(events).map_err(refused)?;
         consumer.subscribe(&[tasks]).map_err(failed("join the group"))?;
-        Ok(Self { consumer: Arc::new(consumer), revoking: false, seated: false, lost_at: None })
+        let group = config.get("group.id").unwrap_or_default().to_owned();
+        Ok(Self { consumer: Arc::new(consumer), group, revoking: false, seated: false, lost_at: None })
     }
 
     /// A member forgets its id when its session runs out. What it then sends, or sends twice, looks to the broker like
@@ -112,7 +114,8 @@ impl Membership for Member {
                 Some((Code::FencedInstanceId, _)) => return Err(self.fenced()),
                 Some((_, cause)) => return Err(Failure::Stop(format!("the group has refused this copy: {cause}"))),
                 // librdkafka retries what can pass, and the reporter has logged it.
-                None => match failed("join the group")(error) {
+                None => match failed_under(Acl(Operation::Read, Resource::Group(&self.group)), "join the group")(error)
+                {
                     Failure::Retry(_) => {}
                     stop => return Err(stop),
                 },

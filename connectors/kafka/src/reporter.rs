@@ -1,10 +1,12 @@
 //! What librdkafka has to say, from all clients, as few lines of the log.
 
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use potok_core::Failure;
+use potok_core::log::{Acl, Resource};
 use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::ConsumerContext;
@@ -48,13 +50,12 @@ impl ClientContext for Reporter {
 impl ConsumerContext for Reporter {}
 
 /// Whether an error passes by itself.
-pub(crate) fn classify(doing: impl std::fmt::Display, code: Code, detail: impl std::fmt::Display) -> Failure {
+pub(crate) fn classify(doing: impl Display, code: Code, detail: impl Display) -> Failure {
     match code {
-        Code::TopicAuthorizationFailed
-        | Code::GroupAuthorizationFailed
-        | Code::ClusterAuthorizationFailed
-        | Code::TransactionalIdAuthorizationFailed
-        | Code::InvalidTopic
+        _ if is_forbidden(code) => {
+            Failure::Stop(format!("Kafka refuses to {doing}: {detail}; `plan --acls` prints the ACLs that it takes"))
+        }
+        Code::InvalidTopic
         | Code::InvalidConfig
         | Code::InvalidPartitions
         | Code::InvalidReplicationFactor
@@ -75,13 +76,41 @@ pub(crate) fn classify(doing: impl std::fmt::Display, code: Code, detail: impl s
     }
 }
 
-/// [`classify`], for the errors of rdkafka's own calls.
-pub(crate) fn failed(doing: impl std::fmt::Display) -> impl Fn(KafkaError) -> Failure {
-    move |error| {
-        let code = match error {
-            KafkaError::AdminOp(code) => code,
-            _ => error.rdkafka_error_code().unwrap_or(Code::Unknown),
-        };
-        classify(&doing, code, code)
+fn is_forbidden(code: Code) -> bool {
+    matches!(
+        code,
+        Code::TopicAuthorizationFailed
+            | Code::GroupAuthorizationFailed
+            | Code::ClusterAuthorizationFailed
+            | Code::TransactionalIdAuthorizationFailed
+    )
+}
+
+/// [`classify`], for a call that takes this ACL.
+pub(crate) fn classify_under(acl: Acl<'_>, doing: impl Display, code: Code, detail: impl Display) -> Failure {
+    match (code, acl.1) {
+        (Code::TopicAuthorizationFailed, Resource::Topic(_))
+        | (Code::GroupAuthorizationFailed, Resource::Group(_))
+        | (Code::TransactionalIdAuthorizationFailed, Resource::TransactionalId(_)) => {
+            Failure::Stop(format!("Kafka refuses to {doing}: {}", acl.missing()))
+        }
+        _ => classify(doing, code, detail),
     }
+}
+
+fn code_of(error: &KafkaError) -> Code {
+    match error {
+        KafkaError::AdminOp(code) => *code,
+        _ => error.rdkafka_error_code().unwrap_or(Code::Unknown),
+    }
+}
+
+/// [`classify`], for the errors of rdkafka's own calls.
+pub(crate) fn failed(doing: impl Display) -> impl Fn(KafkaError) -> Failure {
+    move |error| classify(&doing, code_of(&error), code_of(&error))
+}
+
+/// [`classify_under`], for the same.
+pub(crate) fn failed_under(acl: Acl<'_>, doing: impl Display) -> impl Fn(KafkaError) -> Failure {
+    move |error| classify_under(acl, &doing, code_of(&error), code_of(&error))
 }

@@ -8,13 +8,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use potok_core::log::{
-    Change, Cleanup, Consumer, Fetched, Log, Membership, ReadLimits, Reader, TopicInfo, Transaction, WriteLimits,
-    Writer,
+    Change, Configs, Consumer, Fetched, LiveTopic, Log, Membership, ReadLimits, Reader, TopicChange, Transaction,
+    WriteLimits, Writer,
 };
 use potok_core::{Failure, Position, Record, Records};
 
-/// What a broker takes by default, so that a record that fits here fits there.
-const MAX_BYTES: usize = 1_048_588;
 /// Records are kept, and purged, in segments of this size.
 const SEGMENT_BYTES: usize = 256 << 10;
 
@@ -27,7 +25,7 @@ pub struct MemoryLog {
 
 #[derive(Default)]
 struct Cluster {
-    topics: BTreeMap<String, (Cleanup, Vec<Partition>)>,
+    topics: BTreeMap<String, (Configs, Vec<Partition>)>,
     commit_records: BTreeMap<u32, String>,
     /// The threads that have opened a reader.
     readers: Vec<Thread>,
@@ -128,14 +126,13 @@ impl Log for MemoryLog {
         Ok("memory".to_owned())
     }
 
-    fn describe(&self, topic: &str) -> Result<Option<TopicInfo>, Failure> {
-        Ok(self.cluster.lock().topics.get(topic).map(|(cleanup, partitions)| TopicInfo {
+    fn inspect(&self, topic: &str) -> Result<Option<LiveTopic>, Failure> {
+        Ok(self.cluster.lock().topics.get(topic).map(|(configs, partitions)| LiveTopic {
             id: topic.to_owned(),
             partitions: partitions.len() as u32,
-            max_bytes: MAX_BYTES,
-            compacted: *cleanup == Cleanup::Compact,
-            tombstones_kept: i64::MAX,
-            retention: None,
+            replication: 1,
+            configs: configs.clone(),
+            permitted: None,
         }))
     }
 
@@ -143,17 +140,24 @@ impl Log for MemoryLog {
         Ok(self.cluster.lock().partitions(topic)?.len() as u32)
     }
 
-    fn create(&self, topic: &str, partitions: Option<u32>, cleanup: Cleanup) -> Result<(), Failure> {
-        let partitions = vec![Partition::default(); partitions.unwrap_or(1) as usize];
-        self.cluster.lock().topics.entry(topic.to_owned()).or_insert((cleanup, partitions));
+    fn alter(&self, topic: &str, change: &TopicChange, rehearse: bool) -> Result<(), Failure> {
+        let mut cluster = self.cluster.lock();
+        match change {
+            _ if rehearse => {}
+            TopicChange::Create(new) => {
+                let partitions = vec![Partition::default(); new.partitions.unwrap_or(1) as usize];
+                cluster.topics.entry(topic.to_owned()).or_insert((new.configs.clone(), partitions));
+            }
+            TopicChange::Widen(count) => {
+                let partitions = cluster.partitions(topic)?;
+                partitions.resize(partitions.len().max(*count as usize), Partition::default());
+            }
+            TopicChange::Configure(changed) => {
+                cluster.partitions(topic)?;
+                cluster.topics.entry(topic.to_owned()).and_modify(|(configs, _)| configs.extend(changed.clone()));
+            }
+        }
         Ok(())
-    }
-
-    fn widen(&self, topic: &str, count: u32) -> Result<(), Failure> {
-        self.cluster
-            .lock()
-            .partitions(topic)
-            .map(|partitions| partitions.resize(partitions.len().max(count as usize), Partition::default()))
     }
 
     fn starts(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure> {

@@ -2,6 +2,7 @@
 //! is here. Each pointer is owned by one value, which destroys it before the client that made it.
 #![allow(unsafe_code)]
 
+mod admin;
 #[cfg(feature = "mimalloc")]
 pub(crate) mod allocator;
 mod fetcher;
@@ -22,6 +23,7 @@ use rdkafka::config::{NativeClientConfig, RDKafkaLogLevel};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{ClientConfig, ClientContext};
 
+pub(crate) use admin::{Denial, alter_topic, describe_configs, describe_topic};
 pub(crate) use fetcher::Fetcher;
 pub(crate) use producer::{Producer, ProducerError};
 
@@ -182,32 +184,6 @@ impl GroupMetadata {
         let member = unsafe { text(rd_kafka_consumer_group_metadata_member_id(self.0.get())) };
         let generation = unsafe { rd_kafka_consumer_group_metadata_generation_id(self.0.get()) };
         (!member.is_empty() && generation > 0).then_some((member, generation))
-    }
-}
-
-/// A topic's id and partitions.
-pub(crate) fn describe_topic(client: &Client<Reporter>, topic: &str, timeout: Duration) -> Result<(String, u32), Code> {
-    let (client, name, mut count) = (client.native_ptr(), c_string(topic), 0);
-    // SAFETY: the request copies its arguments, and all that is read from the answer lives as long as its event.
-    unsafe {
-        let answers = queue(rd_kafka_queue_new(client));
-        let topics = Owned::new(
-            rd_kafka_TopicCollection_of_topic_names(&mut name.as_ptr(), 1),
-            rd_kafka_TopicCollection_destroy,
-        )
-        .ok_or(Code::Fail)?;
-        let options = rd_kafka_AdminOptions_new(client, rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS);
-        let options = Owned::new(options, rd_kafka_AdminOptions_destroy).ok_or(Code::Fail)?;
-        rd_kafka_AdminOptions_set_request_timeout(options.get(), timeout.as_millis() as i32, null_mut(), 0);
-        rd_kafka_DescribeTopics(client, topics.get(), options.get(), answers.get());
-        let answer = next_event(&answers, 2 * timeout).ok_or(Code::OperationTimedOut)?;
-        check(rd_kafka_event_error(answer.get()))?;
-        let described =
-            rd_kafka_DescribeTopics_result_topics(rd_kafka_event_DescribeTopics_result(answer.get()), &mut count);
-        let described = *(count == 1).then_some(described).ok_or(Code::Fail)?;
-        check(rd_kafka_error_code(rd_kafka_TopicDescription_error(described)))?;
-        rd_kafka_TopicDescription_partitions(described, &mut count);
-        Ok((text(rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(described))), count as u32))
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use parking_lot::Mutex;
+use potok_core::log::Acl;
 use potok_core::{Failure, Record, Records};
 use rdkafka::bindings::rd_kafka_vtype_t::*;
 use rdkafka::bindings::*;
@@ -13,7 +14,7 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{ClientConfig, TopicPartitionList};
 
 use super::{GroupMetadata, Owned, Served, check, requests, text};
-use crate::reporter::{Reporter, classify};
+use crate::reporter::{Reporter, classify, classify_under};
 use crate::settings::refused;
 
 /// No transactional call may wait for ever: a coordinator can stay away.
@@ -34,6 +35,11 @@ impl ProducerError {
 
     pub(crate) fn failure(self, doing: impl Display) -> Failure {
         classify(doing, self.code, self.detail)
+    }
+
+    /// The failure of a call that takes this ACL.
+    pub(crate) fn failure_under(self, acl: Acl<'_>, doing: impl Display) -> Failure {
+        classify_under(acl, doing, self.code, self.detail)
     }
 }
 
