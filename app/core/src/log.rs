@@ -49,6 +49,15 @@ pub trait Log: Send + Sync {
     /// The true end of each of these partitions, open transactions included.
     fn ends(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure>;
 
+    /// The offset of the first record that is stamped at or after `time` in each of these partitions, if there is one.
+    fn offsets_at(&self, topic: &str, partitions: Range<u32>, time: i64) -> Result<Vec<Option<i64>>, Failure>;
+
+    /// What another group has committed for each of these partitions, once no open transaction could replace it.
+    fn group_offsets(&self, group: &str, topic: &str, partitions: Range<u32>) -> Result<Vec<Option<i64>>, Failure>;
+
+    /// Whether a group has members. One that was killed counts until its session runs out.
+    fn has_members(&self, group: &str) -> Result<bool, Failure>;
+
     /// Deletes the partition's records below an offset.
     fn purge(&self, topic: &str, partition: u32, before: i64) -> Result<(), Failure>;
 
@@ -66,6 +75,10 @@ pub trait Log: Send + Sync {
 
     /// A connection for committing. Any earlier writer of this name is fenced, and its open transaction ended.
     fn writer(&self, name: &str, limits: WriteLimits) -> Result<Box<dyn Writer>, Failure>;
+
+    /// A connection for one transaction from outside the group, whatever the guarantee. The transaction is aborted if it
+    /// is still open after `timeout`. Any earlier editor of this name is fenced, and its open transaction ended.
+    fn editor(&self, name: &str, limits: WriteLimits, timeout: Duration) -> Result<Box<dyn Editor>, Failure>;
 
     /// Joins the pipeline's group under this copy's stable name.
     fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure>;
@@ -128,6 +141,18 @@ pub trait Writer: Send {
     /// Whether the writer has to be replaced before anything else is done, because it cannot vouch for its last
     /// transaction: the outcome is unknown, or a request for it may still be on its way.
     fn is_spent(&self) -> bool;
+}
+
+/// A tool's one transaction, which can be larger than memory. Dropping it before the commit aborts it.
+pub trait Editor: Send {
+    /// Begins with these fields of a [`Transaction`]. From here until the outcome, no copy can take those tasks.
+    fn begin(&mut self, commit_records: &[(u32, String)], offsets: &[(Arc<str>, u32, i64)]) -> Result<(), Failure>;
+
+    /// Adds records, each with its partition.
+    fn send(&mut self, topic: &str, records: &Records<u32>) -> Result<(), Failure>;
+
+    /// Commits all of it or nothing. After an error it is not known which.
+    fn commit(&mut self) -> Result<(), Failure>;
 }
 
 /// An epoch's writes.

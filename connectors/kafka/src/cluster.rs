@@ -7,7 +7,8 @@ use std::time::Duration;
 use pollster::block_on;
 use potok_config::Spec;
 use potok_core::log::{
-    Acl, Consumer, LiveTopic, Log, Membership, Operation, ReadLimits, Resource, TopicChange, WriteLimits, Writer,
+    Acl, Consumer, Editor, LiveTopic, Log, Membership, Operation, ReadLimits, Resource, TopicChange, WriteLimits,
+    Writer,
 };
 use potok_core::{Failure, Record, Records};
 use rdkafka::admin::{AdminClient, AdminOptions};
@@ -15,8 +16,9 @@ use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{Offset, TopicPartitionList};
 
+use crate::editor::KafkaEditor;
 use crate::membership::Member;
-use crate::native::{self, Denial, Fetcher, Producer};
+use crate::native::{self, Denial, Fetcher, GroupMetadata, Producer};
 use crate::reporter::{Reporter, classify_under, failed, failed_under};
 use crate::settings::{Settings, refused};
 use crate::writer::KafkaWriter;
@@ -53,16 +55,17 @@ impl KafkaLog {
         answer
     }
 
-    fn offsets(&self, topic: &str, partitions: Range<u32>, which: Offset) -> Result<Vec<i64>, Failure> {
+    fn find_offsets(&self, topic: &str, partitions: Range<u32>, which: Offset) -> Result<Vec<Option<i64>>, Failure> {
         let found = self.served(self.uncommitted.offsets_for_times(list(topic, partitions.clone(), which), TIMEOUT));
-        let offsets = found.and_then(|found| {
-            each(&found, topic, partitions, |element| element.offset().to_raw().filter(|offset| *offset >= 0))
-        });
+        let offsets = found.and_then(|found| each(&found, topic, partitions, offset_of));
         // The client goes by the metadata that it has, which may be from before the partition was added.
-        let offsets = offsets
-            .inspect_err(|_| drop(self.partitions(topic)))
-            .map_err(failed(format!("read the offsets of topic {topic}")))?;
         offsets
+            .inspect_err(|_| drop(self.partitions(topic)))
+            .map_err(failed(format!("read the offsets of topic {topic}")))
+    }
+
+    fn offsets(&self, topic: &str, partitions: Range<u32>, which: Offset) -> Result<Vec<i64>, Failure> {
+        self.find_offsets(topic, partitions, which)?
             .into_iter()
             .collect::<Option<_>>()
             .ok_or_else(|| Failure::Retry(format!("topic {topic} has no offsets yet")))
@@ -120,6 +123,10 @@ fn denied(operation: Operation, doing: &str, topic: &str) -> impl Fn(Denial) -> 
     }
 }
 
+fn offset_of(element: &rdkafka::topic_partition_list::TopicPartitionListElem<'_>) -> Option<i64> {
+    element.offset().to_raw().filter(|offset| *offset >= 0)
+}
+
 impl Log for KafkaLog {
     fn cluster_id(&self) -> Result<String, Failure> {
         let id = self.served(self.uncommitted.client().fetch_cluster_id(TIMEOUT / 2));
@@ -161,6 +168,29 @@ impl Log for KafkaLog {
         self.offsets(topic, partitions, Offset::End)
     }
 
+    fn offsets_at(&self, topic: &str, partitions: Range<u32>, time: i64) -> Result<Vec<Option<i64>>, Failure> {
+        // Negative times have other meanings.
+        self.find_offsets(topic, partitions, Offset::Offset(time.max(0)))
+    }
+
+    fn group_offsets(&self, group: &str, topic: &str, partitions: Range<u32>) -> Result<Vec<Option<i64>>, Failure> {
+        let mut config = self.settings.inquirer("read_committed");
+        let client: BaseConsumer<_> =
+            config.set("group.id", group).create_with_context(self.reporter.clone()).map_err(refused)?;
+        let found = client.committed_offsets(list(topic, partitions.clone(), Offset::Invalid), TIMEOUT);
+        found
+            .and_then(|found| each(&found, topic, partitions, offset_of))
+            .map_err(failed(format!("read the offsets of group {group:?}")))
+    }
+
+    fn has_members(&self, group: &str) -> Result<bool, Failure> {
+        match self.served(native::count_members(self.admin.inner(), group, TIMEOUT)) {
+            Ok(count) => Ok(count > 0),
+            Err(Code::GroupIdNotFound) => Ok(false),
+            Err(code) => Err(failed(format!("describe group {group:?}"))(KafkaError::AdminOp(code))),
+        }
+    }
+
     fn purge(&self, topic: &str, partition: u32, before: i64) -> Result<(), Failure> {
         let partitions = partition..partition + 1;
         let answer =
@@ -199,6 +229,11 @@ impl Log for KafkaLog {
         let producer = Producer::new(&self.settings.producer(Some(name), limits), self.reporter.clone())?;
         let id = self.settings.is_transactional().then_some(name);
         Ok(Box::new(KafkaWriter::new(producer, id, self.tasks.clone())?))
+    }
+
+    fn editor(&self, name: &str, limits: WriteLimits, timeout: Duration) -> Result<Box<dyn Editor>, Failure> {
+        let producer = Producer::new(&self.settings.editor(name, limits, timeout), self.reporter.clone())?;
+        Ok(Box::new(KafkaEditor::new(producer, GroupMetadata::of(self.stable.client()), self.tasks.clone())?))
     }
 
     fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure> {

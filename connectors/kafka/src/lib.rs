@@ -4,6 +4,7 @@
 //! fetches and never subscribes; and two that never fetch answer questions, so that no long poll stands in their way.
 
 mod cluster;
+mod editor;
 mod membership;
 mod native;
 mod reporter;

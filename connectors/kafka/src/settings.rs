@@ -1,6 +1,7 @@
 //! Each client's librdkafka properties: Potok's defaults, then the spec's, then those that the guarantee rests on.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use potok_config::{Guarantee, Located, Secret, Spec, SpecError};
 use potok_core::Failure;
@@ -160,6 +161,13 @@ impl Settings {
             None => defaults.push(("message.timeout.ms", &10_000)),
         }
         self.config(&defaults, Some(&self.0.kafka.producer), &fixed)
+    }
+
+    /// A producer for a tool's one transaction.
+    pub(crate) fn editor(&self, name: &str, limits: WriteLimits, timeout: Duration) -> ClientConfig {
+        let (mut config, timeout) = (self.producer(None, limits), timeout.as_millis().to_string());
+        config.set("transactional.id", name).set("transaction.timeout.ms", &timeout).set("message.timeout.ms", timeout);
+        config
     }
 
     pub(crate) fn is_transactional(&self) -> bool {

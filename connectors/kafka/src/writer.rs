@@ -37,15 +37,7 @@ impl KafkaWriter {
     }
 
     fn offsets(&self, transaction: &Transaction) -> TopicPartitionList {
-        let mut offsets = TopicPartitionList::new();
-        let records = transaction.commit_records.iter().map(|(task, record)| (&self.tasks, *task, 0, record.as_str()));
-        let inputs = transaction.offsets.iter().map(|(topic, partition, offset)| (topic, *partition, *offset, ""));
-        for (topic, partition, offset, metadata) in records.chain(inputs) {
-            let mut element = offsets.add_partition(topic, partition as i32);
-            element.set_offset(Offset::Offset(offset)).expect("an offset is not negative");
-            element.set_metadata(metadata);
-        }
-        offsets
+        offset_list(&self.tasks, &transaction.commit_records, &transaction.offsets)
     }
 
     fn send<'a>(&self, mut shipments: impl Iterator<Item = &'a Shipment>) -> Result<(), ProducerError> {
@@ -78,6 +70,23 @@ impl KafkaWriter {
         write(&|shipment| shipment.state_of.is_some() && !is_changelog(shipment))?;
         write(&is_changelog)
     }
+}
+
+/// The offsets of a commit: each task's commit record on the topic `tasks`, and the inputs' own.
+pub(crate) fn offset_list(
+    tasks: &Arc<str>,
+    commit_records: &[(u32, String)],
+    inputs: &[(Arc<str>, u32, i64)],
+) -> TopicPartitionList {
+    let mut offsets = TopicPartitionList::new();
+    let records = commit_records.iter().map(|(task, record)| (tasks, *task, 0, record.as_str()));
+    let inputs = inputs.iter().map(|(topic, partition, offset)| (topic, *partition, *offset, ""));
+    for (topic, partition, offset, metadata) in records.chain(inputs) {
+        let mut element = offsets.add_partition(topic, partition as i32);
+        element.set_offset(Offset::Offset(offset)).expect("an offset is not negative");
+        element.set_metadata(metadata);
+    }
+    offsets
 }
 
 fn no_seat() -> Failure {

@@ -1,5 +1,6 @@
 //! Potok's log and store in memory, for local runs and tests. They serve one process.
 
+mod editor;
 mod log;
 mod store;
 

@@ -8,10 +8,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use potok_core::log::{
-    Change, Configs, Consumer, Fetched, LiveTopic, Log, Membership, ReadLimits, Reader, TopicChange, Transaction,
-    WriteLimits, Writer,
+    Change, Configs, Consumer, Editor, Fetched, LiveTopic, Log, Membership, ReadLimits, Reader, TopicChange,
+    Transaction, WriteLimits, Writer,
 };
 use potok_core::{Failure, Position, Record, Records};
+
+use crate::editor::MemoryEditor;
 
 /// Records are kept, and purged, in segments of this size.
 const SEGMENT_BYTES: usize = 256 << 10;
@@ -29,6 +31,8 @@ struct Cluster {
     commit_records: BTreeMap<u32, String>,
     /// The threads that have opened a reader.
     readers: Vec<Thread>,
+    /// The member holds a clone.
+    seat: Arc<()>,
 }
 
 #[derive(Default, Clone)]
@@ -168,6 +172,27 @@ impl Log for MemoryLog {
         self.offsets(topic, partitions, |offsets| offsets.end)
     }
 
+    fn offsets_at(&self, topic: &str, partitions: Range<u32>, time: i64) -> Result<Vec<Option<i64>>, Failure> {
+        let mut cluster = self.cluster.lock();
+        let all = cluster.partitions(topic)?;
+        let find = |partition: &Partition| {
+            let mut records = partition.segments.iter().flat_map(|(first, segment)| (*first..).zip(segment.iter()));
+            records
+                .find(|(offset, (_, record))| *offset >= partition.offsets.start && record.timestamp >= time)
+                .map(|(offset, _)| offset)
+        };
+        Ok(partitions.map(|partition| find(&all[partition as usize])).collect())
+    }
+
+    /// There is no other group.
+    fn group_offsets(&self, _: &str, _: &str, partitions: Range<u32>) -> Result<Vec<Option<i64>>, Failure> {
+        Ok(vec![None; partitions.len()])
+    }
+
+    fn has_members(&self, _: &str) -> Result<bool, Failure> {
+        Ok(Arc::strong_count(&self.cluster.lock().seat) > 1)
+    }
+
     fn purge(&self, topic: &str, partition: u32, before: i64) -> Result<(), Failure> {
         let mut cluster = self.cluster.lock();
         let partition = &mut cluster.partitions(topic)?[partition as usize];
@@ -198,8 +223,13 @@ impl Log for MemoryLog {
         Ok(Box::new(self.clone()))
     }
 
+    fn editor(&self, _: &str, _: WriteLimits, _: Duration) -> Result<Box<dyn Editor>, Failure> {
+        Ok(Box::new(MemoryEditor::new(self.clone())))
+    }
+
     fn join(&self, _: &str) -> Result<Box<dyn Membership>, Failure> {
-        Ok(Box::new(OnlyMember(Some(self.partitions(&self.tasks)?))))
+        let tasks = Some(self.partitions(&self.tasks)?);
+        Ok(Box::new(OnlyMember { tasks, _seat: self.cluster.lock().seat.clone() }))
     }
 }
 
@@ -267,14 +297,17 @@ impl Reader for Cursor {
     }
 }
 
-/// The number of tasks, until the member has been given them.
-struct OnlyMember(Option<u32>);
+struct OnlyMember {
+    /// The number of tasks, until the member has been given them.
+    tasks: Option<u32>,
+    _seat: Arc<()>,
+}
 
 impl Membership for OnlyMember {
     fn poll(&mut self, timeout: Duration) -> Result<Option<Change>, Failure> {
-        if self.0.is_none() {
+        if self.tasks.is_none() {
             thread::park_timeout(timeout);
         }
-        Ok(self.0.take().map(|tasks| Change::Assigned((0..tasks).collect(), Arc::new(()))))
+        Ok(self.tasks.take().map(|tasks| Change::Assigned((0..tasks).collect(), Arc::new(()))))
     }
 }

@@ -39,7 +39,7 @@ unsafe fn outcome(error: rd_kafka_resp_err_t, detail: *const std::ffi::c_char) -
 ///
 /// # Safety
 /// The array is null, or has that length and lives for `'a`.
-unsafe fn items<'a, T>(list: impl FnOnce(*mut usize) -> *const T) -> &'a [T] {
+pub(super) unsafe fn items<'a, T>(list: impl FnOnce(*mut usize) -> *const T) -> &'a [T] {
     let mut count = 0;
     let start = list(&mut count);
     if start.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(start, count) } }

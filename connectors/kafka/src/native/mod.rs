@@ -6,6 +6,7 @@ mod admin;
 #[cfg(feature = "mimalloc")]
 pub(crate) mod allocator;
 mod fetcher;
+mod groups;
 mod producer;
 mod requests;
 
@@ -25,6 +26,7 @@ use rdkafka::{ClientConfig, ClientContext};
 
 pub(crate) use admin::{Denial, alter_topic, describe_configs, describe_topic};
 pub(crate) use fetcher::Fetcher;
+pub(crate) use groups::count_members;
 pub(crate) use producer::{Producer, ProducerError};
 
 use crate::reporter::Reporter;
