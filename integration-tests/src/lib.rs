@@ -1,34 +1,60 @@
-//! Helpers for testing Potok's programs from outside, on real Apache Kafka.
-//!
-//! A test makes a [`Pipeline`] on the shared [`Kafka`], writes its input, starts an [`Instance`] and compares what is
-//! committed with the [`Output`] that it expects. The servers run in containers, so start the tests with
-//! `integration-tests/run`.
-//!
-//! The helpers panic when anything fails. Each wait has a deadline: 60 s, or `POTOK_TEST_PATIENCE` seconds.
+//! `potok-containers`, and what points it at this repository's programs and examples. The servers run in containers, so
+//! start the tests with `integration-tests/run`.
 
-mod admin;
-mod container;
-mod instance;
-mod kafka;
-mod output;
-mod pipeline;
-mod port;
-mod process;
-mod proxy;
-mod reader;
-mod record;
-mod registry;
-mod wait;
-mod writer;
+use std::ops::{Deref, DerefMut};
+use std::path::{Path, PathBuf};
 
-pub use instance::{Instance, optimised_program, program};
-pub use kafka::Kafka;
-pub use output::Output;
-pub use pipeline::{PARTITIONS, Pipeline, repository, unique_name};
-pub use port::ClosedPort;
-pub use process::{Event, Process};
-pub use proxy::{HeldCommit, Proxy};
-pub use record::Record;
-pub use registry::Registry;
-pub use wait::{assert_holds, wait_for, wait_until};
-pub use writer::Transaction;
+pub use potok_containers::*;
+
+/// The repository's root.
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The path of one of the workspace's programs, built with the same profile as the tests.
+pub fn program(name: &str) -> PathBuf {
+    let test = std::env::current_exe().unwrap();
+    test.ancestors().nth(2).expect("tests are in the profile's deps folder").join(name)
+}
+
+/// The path of a program that `integration-tests/run --long` has built with the release profile.
+pub fn optimised_program(name: &str) -> PathBuf {
+    program("").with_file_name("release").join(name)
+}
+
+/// A pipeline whose instances run `potok-examples` by default.
+pub struct Pipeline(potok_containers::Pipeline);
+
+impl Pipeline {
+    /// A pipeline from a spec's text, whose schemas are relative to `config/examples`.
+    pub fn new(kafka: &Kafka, spec: &str) -> Self {
+        Self(potok_containers::Pipeline::from_text(kafka, program("potok-examples"), spec, &examples()))
+    }
+
+    /// One of the shipped examples.
+    pub fn example(kafka: &Kafka, name: &str) -> Self {
+        Self(potok_containers::Pipeline::load(
+            kafka,
+            program("potok-examples"),
+            examples().join(format!("{name}.yaml")),
+        ))
+    }
+}
+
+impl Deref for Pipeline {
+    type Target = potok_containers::Pipeline;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Pipeline {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+fn examples() -> PathBuf {
+    repository().join("config/examples")
+}

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use apache_avro::types::Value;
 use potok_integration_tests::{
-    ClosedPort, Kafka, Output, PARTITIONS, Proxy, Record, Registry, unique_name, wait_until,
+    Acl, ClosedPort, Kafka, Operation, Output, PARTITIONS, Proxy, Record, Registry, Resource, unique_name, wait_until,
 };
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 
@@ -100,4 +100,22 @@ fn avro_goes_through_the_registry_and_a_closed_port_can_open() {
     assert!(http.get(&url).call().is_err());
     port.forward_to(registry.address());
     http.get(&url).call().unwrap();
+}
+
+#[test]
+fn a_guest_sees_a_topic_only_while_it_is_allowed_to() {
+    let kafka = Kafka::shared();
+    let topic = new_topic(&kafka);
+    let mut config = kafka.client();
+    config.set("bootstrap.servers", kafka.sasl_address().to_string()).set("security.protocol", "SASL_PLAINTEXT");
+    config.set("sasl.mechanism", "PLAIN").set("sasl.username", Kafka::GUEST);
+    let guest: BaseProducer = config.set("sasl.password", Kafka::GUEST_PASSWORD).create().unwrap();
+    let sees = || guest.client().fetch_metadata(Some(&topic), TIMEOUT).unwrap().topics()[0].error().is_none();
+    let acl = Acl::prefixed(Operation::Describe, Resource::Topic, &topic);
+
+    assert!(!sees());
+    kafka.allow([&acl]);
+    assert!(sees());
+    kafka.revoke([&acl]);
+    assert!(!sees());
 }

@@ -4,13 +4,13 @@ use rdkafka::admin::{AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::consumer::Consumer;
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::wait::patience;
+use crate::kafka::ATTEMPT;
 use crate::{Kafka, wait_for, wait_until};
 
 impl Kafka {
     /// Creates a topic with the given topic settings.
     pub fn create_topic(&self, topic: &str, partitions: i32, settings: &[(&str, &str)]) {
-        let mut new = NewTopic::new(topic, partitions, TopicReplication::Fixed(1));
+        let mut new = NewTopic::new(topic, partitions, TopicReplication::Fixed(-1));
         new.config = settings.to_vec();
         finish(self.admin().create_topics([&new], &AdminOptions::new())).unwrap().remove(0).unwrap();
         self.ends(topic);
@@ -46,14 +46,14 @@ impl Kafka {
 
     /// The names of all topics.
     pub fn topics(&self) -> Vec<String> {
-        let metadata = self.admin().inner().fetch_metadata(None, patience()).unwrap();
+        let metadata = wait_for("the list of topics", || self.admin().inner().fetch_metadata(None, ATTEMPT).ok());
         metadata.topics().iter().map(|topic| topic.name().to_owned()).collect()
     }
 
     /// A topic's partitions, once it exists.
     pub fn partitions(&self, topic: &str) -> std::ops::Range<i32> {
         wait_for(&format!("topic {topic}"), || {
-            let metadata = self.admin().inner().fetch_metadata(Some(topic), patience()).ok()?;
+            let metadata = self.admin().inner().fetch_metadata(Some(topic), ATTEMPT).ok()?;
             let count = metadata.topics().first()?.partitions().len();
             (count > 0).then_some(0..count as i32)
         })
@@ -74,8 +74,12 @@ impl Kafka {
 
     /// A group's committed offset in each partition; 0 where it has none.
     pub fn committed(&self, group: &str, topic: &str) -> Vec<i64> {
-        let partitions = self.at_beginning(topic);
-        let offsets = self.consumer(group, "read_committed").committed_offsets(partitions, patience()).unwrap();
+        let (partitions, consumer) = (self.at_beginning(topic), self.consumer(group, "read_committed"));
+        let offsets = wait_for(&format!("the offsets of {group}"), || {
+            let offsets = consumer.committed_offsets(partitions.clone(), ATTEMPT).ok()?;
+            let complete = offsets.elements().iter().all(|element| element.error().is_ok());
+            complete.then_some(offsets)
+        });
         offsets.elements().iter().map(|element| element.offset().to_raw().unwrap().max(0)).collect()
     }
 
@@ -89,7 +93,7 @@ impl Kafka {
 
     fn ends_at(&self, topic: &str, isolation: &str) -> Vec<i64> {
         let consumer = self.consumer("observer", isolation);
-        let end = |partition| Some(consumer.fetch_watermarks(topic, partition, patience()).ok()?.1);
+        let end = |partition| Some(consumer.fetch_watermarks(topic, partition, ATTEMPT).ok()?.1);
         let partitions = self.partitions(topic);
         wait_for(&format!("the leaders of {topic}"), || partitions.clone().map(end).collect())
     }

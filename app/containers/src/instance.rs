@@ -9,18 +9,7 @@ use std::process::Command;
 
 use crate::Process;
 
-/// The path of one of the workspace's programs, built with the same profile as the tests.
-pub fn program(name: &str) -> PathBuf {
-    let test = std::env::current_exe().unwrap();
-    test.ancestors().nth(2).expect("tests are in the profile's deps folder").join(name)
-}
-
-/// The path of a program that `integration-tests/run --long` has built with the release profile.
-pub fn optimised_program(name: &str) -> PathBuf {
-    program("").with_file_name("release").join(name)
-}
-
-/// A copy of a pipeline, which can be started many times. It runs `potok-examples` with two workers by default.
+/// A copy of a pipeline, which can be started many times. It has two workers by default.
 pub struct Instance {
     /// The stem of its state directory's and logs' paths.
     stem: PathBuf,
@@ -30,9 +19,8 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub(crate) fn new(folder: &Path, name: &str, spec: PathBuf) -> Self {
-        let instance =
-            Self { stem: folder.join(name), program: program("potok-examples"), spec, variables: BTreeMap::new() };
+    pub(crate) fn new(folder: &Path, name: &str, program: PathBuf, spec: PathBuf) -> Self {
+        let instance = Self { stem: folder.join(name), program, spec, variables: BTreeMap::new() };
         let state_dir = instance.state_dir();
         instance
             .env("POTOK_INSTANCE", name)

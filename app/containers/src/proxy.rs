@@ -1,12 +1,13 @@
 //! A faulty network between a program and its broker.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::net::{Shutdown, SocketAddr, TcpStream};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
 
 use crate::port::Direction;
 use crate::wait::patience;
+use crate::wire::read_frame;
 use crate::{ClosedPort, Kafka};
 
 /// The API key of `EndTxn`, the request that commits or aborts.
@@ -35,6 +36,7 @@ impl Proxy {
 
     /// Starts a proxy on a port that has so far been closed.
     pub fn start_on(port: ClosedPort, kafka: &Kafka) -> Self {
+        assert_eq!(kafka.size(), 1, "a proxy stands in front of one broker");
         let (address, broker, faults) = (port.address(), kafka.address(), Arc::default());
         let shared = Arc::clone(&faults);
         port.relay(broker, move |from, to, direction| match direction {
@@ -127,14 +129,4 @@ fn pass_replies(from: &TcpStream, mut to: &TcpStream, broker: SocketAddr, proxy:
         }
         to.write_all(&reply)?;
     }
-}
-
-/// One request or reply, with the length that precedes it.
-fn read_frame(mut from: &TcpStream) -> io::Result<Vec<u8>> {
-    let mut length = [0; 4];
-    from.read_exact(&mut length)?;
-    let mut frame = length.to_vec();
-    frame.resize(4 + u32::from_be_bytes(length) as usize, 0);
-    from.read_exact(&mut frame[4..])?;
-    Ok(frame)
 }

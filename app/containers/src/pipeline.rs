@@ -1,22 +1,19 @@
 //! A spec with names of its own, and the folder for its files.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{Instance, Kafka};
+use crate::{Instance, Kafka, Login};
 
-/// The partitions of each topic in the examples.
+/// The partitions of each topic that [`Pipeline::create_topic`] creates.
 pub const PARTITIONS: i32 = 4;
 
 /// How much of each log a failed test shows.
 const SHOWN_LINES: usize = 150;
-
-/// The repository's root.
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
 
 /// A name that no other test uses.
 pub fn unique_name() -> String {
@@ -31,23 +28,46 @@ pub struct Pipeline {
     pub name: String,
     /// The text of the spec that instances made from now on will run.
     pub spec: String,
+    program: PathBuf,
+    login: Option<Login>,
     folder: TempDir,
 }
 
 impl Pipeline {
-    /// A pipeline from a spec's text. Each `topic:` gets a unique prefix, and each `schema:` is taken as relative to
-    /// `config/examples`.
-    pub fn new(kafka: &Kafka, spec: &str) -> Self {
-        let name = unique_name();
-        let spec = spec
-            .replace("topic: ", &format!("topic: {name}-"))
-            .replace("schema: ", &format!("schema: {}/", examples().display()));
-        Self { kafka: kafka.clone(), name, spec, folder: TempDir::new().unwrap() }
+    /// The pipeline in a spec's file, to be run by `program`, such as `env!("CARGO_BIN_EXE_my-program")`.
+    #[track_caller]
+    pub fn load(kafka: &Kafka, program: impl Into<PathBuf>, path: impl AsRef<Path>) -> Self {
+        let path = path.as_ref();
+        let spec = fs::read_to_string(path).unwrap_or_else(|error| panic!("cannot read {}: {error}", path.display()));
+        Self::from_text(kafka, program, &spec, std::path::absolute(path).unwrap().parent().unwrap())
     }
 
-    /// One of the shipped examples.
-    pub fn example(kafka: &Kafka, name: &str) -> Self {
-        Self::new(kafka, &fs::read_to_string(examples().join(format!("{name}.yaml"))).expect("the example exists"))
+    /// A pipeline from a spec's text. Each `topic:` gets a unique prefix, and each `schema:` is taken as relative to
+    /// `folder`.
+    pub fn from_text(kafka: &Kafka, program: impl Into<PathBuf>, spec: &str, folder: &Path) -> Self {
+        let name = unique_name();
+        let spec = prefix_values(spec, "topic:", &format!("{name}-"));
+        let spec = prefix_values(&spec, "schema:", &format!("{}/", std::path::absolute(folder).unwrap().display()));
+        let folder = TempDir::new().unwrap();
+        Self { kafka: kafka.clone(), name, spec, program: program.into(), login: None, folder }
+    }
+
+    /// Makes instances from now on connect over TLS. It adds a `kafka` section, which the spec must not have.
+    pub fn log_in(&mut self, login: Login) {
+        self.log_in_with(login, []);
+    }
+
+    /// As [`Self::log_in`], with more or other client properties.
+    pub fn log_in_with<'a>(&mut self, login: Login, properties: impl IntoIterator<Item = (&'a str, String)>) {
+        let properties: BTreeMap<&str, _> = self
+            .kafka
+            .properties_for(login)
+            .into_iter()
+            .map(|(name, value)| (name as &str, value))
+            .chain(properties)
+            .collect();
+        self.configure("kafka", json!({ "properties": properties }));
+        self.login = Some(login);
     }
 
     /// The real name of a topic that the spec names.
@@ -88,9 +108,10 @@ impl Pipeline {
 
     /// A copy of the pipeline. Instances with the same name have the same disk.
     pub fn instance(&self, name: &str) -> Instance {
-        Instance::new(self.folder.path(), name, self.file(&format!("{name}.yaml"), &self.spec))
+        let bootstrap = self.login.map_or_else(|| self.kafka.bootstrap(), |login| self.kafka.bootstrap_for(login));
+        Instance::new(self.folder.path(), name, self.program.clone(), self.file(&format!("{name}.yaml"), &self.spec))
             .env("POTOK_NAME", &self.name)
-            .bootstrap(self.kafka.address())
+            .env("POTOK_BOOTSTRAP", bootstrap)
     }
 
     fn print_logs(&self) -> std::io::Result<()> {
@@ -115,6 +136,16 @@ impl Drop for Pipeline {
     }
 }
 
-fn examples() -> PathBuf {
-    repository().join("config/examples")
+/// Puts `prefix` before each value of `key`, inside any quotes, unless the value starts with a slash.
+fn prefix_values(spec: &str, key: &str, prefix: &str) -> String {
+    let mut pieces = spec.split(key);
+    let mut prefixed = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let value = piece.trim_start_matches([' ', '\t']).trim_start_matches(['"', '\'']);
+        let is_key = prefixed.chars().next_back().is_none_or(|before| before.is_whitespace() || "{,".contains(before));
+        let is_relative_text = !value.starts_with(['/', '{', '#', '\r', '\n']);
+        prefixed.extend([key, &piece[..piece.len() - value.len()]]);
+        prefixed.extend([if is_key && is_relative_text { prefix } else { "" }, value]);
+    }
+    prefixed
 }

@@ -1,13 +1,13 @@
 //! Writing records, with or without a transaction.
 
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use rdkafka::error::KafkaError;
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, DeliveryResult, Producer, ProducerContext, ThreadedProducer};
 use rdkafka::{ClientConfig, ClientContext};
 
+use crate::kafka::ATTEMPT;
 use crate::wait::patience;
 use crate::{Kafka, Record, unique_name, wait_until};
 
@@ -72,7 +72,7 @@ impl Writer {
 
     fn write(&self, topic: &str, records: impl IntoIterator<Item = Record>) {
         // An idempotent producer that is not yet connected waits half a second before it asks for its id again.
-        self.0.client().fetch_metadata(Some(topic), Duration::from_secs(10)).unwrap();
+        wait_until("a broker", || self.0.client().fetch_metadata(Some(topic), ATTEMPT).is_ok());
         for record in records {
             let headers = record.headers.iter().fold(OwnedHeaders::new(), |headers, (key, value)| {
                 headers.insert(Header { key, value: value.as_ref() })

@@ -8,42 +8,53 @@ use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::types::Value;
 use apache_avro::writer::datum::GenericDatumWriter;
 use serde_json::json;
-use testcontainers::{Container, GenericImage};
 use ureq::Error::StatusCode;
 use ureq::http::Response;
 use ureq::{Agent, Body};
 
-use crate::container::{self, JAVA};
+use crate::container::{Container, chosen_image, image};
 use crate::wait::patience;
-use crate::{ClosedPort, wait_for};
+use crate::wait_for;
 
 /// Apicurio Registry in a container, used through its Confluent-compatible API.
 pub struct Registry {
-    _container: Container<GenericImage>,
-    address: SocketAddr,
+    container: Container,
     http: Agent,
 }
 
 impl Registry {
+    /// The image, unless `POTOK_TEST_REGISTRY_IMAGE` or [`Self::from_image`] names another.
+    pub const IMAGE: &str = "apicurio/apicurio-registry-mem:2.3.1.Final";
+
     /// The registry that tests share. They keep apart by unique subjects.
     pub fn shared() -> &'static Self {
-        static SHARED: LazyLock<Registry> = LazyLock::new(|| {
-            let address = ClosedPort::reserve().address();
-            let script = format!("exec {JAVA} -Dquarkus.http.port={} -jar /opt/registry/registry.jar", address.port());
-            let http = Agent::config_builder().proxy(None).timeout_global(Some(patience())).build().into();
-            Registry { _container: container::start(&script, &[address], "Listening on"), address, http }
-        });
+        static SHARED: LazyLock<Registry> = LazyLock::new(Registry::start);
         &SHARED
+    }
+
+    /// Starts a registry for one test.
+    pub fn start() -> Self {
+        Self::from_image(&chosen_image("POTOK_TEST_REGISTRY_IMAGE", Self::IMAGE))
+    }
+
+    /// Starts an image, given as `NAME:TAG`, whose own command serves `/apis/ccompat/v6` on port 8080.
+    pub fn from_image(name: &str) -> Self {
+        let container = Container::start(image(name), &[8080], |image, _| image.into());
+        let http = Agent::config_builder().proxy(None).timeout_global(Some(patience())).build().into();
+        let registry = Self { container, http };
+        let subjects = format!("{}/subjects", registry.url());
+        registry.container.await_server("the registry", || registry.http.get(&subjects).call().is_ok());
+        registry
     }
 
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.container.addresses[0]
     }
 
     /// Its URL.
     pub fn url(&self) -> String {
-        Self::url_at(self.address)
+        Self::url_at(self.address())
     }
 
     /// Its URL for a client that reaches it through `address`.
