@@ -12,6 +12,7 @@ pub mod log;
 pub mod plan;
 mod records;
 pub mod store;
+pub mod system;
 
 pub use api::at::{At, MessageId, Source, TaskInfo};
 pub use api::batch::Batch;

@@ -1,9 +1,9 @@
 //! Waiting out an outage.
 
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_core::Failure;
+use potok_core::system::{Instant, thread};
 
 const SHORTEST: Duration = Duration::from_millis(10);
 const LONGEST: Duration = Duration::from_secs(2);

@@ -4,11 +4,11 @@
 //! whose number is taken, so appending is a compare-and-set, and the writer reads back to learn the outcome.
 
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_core::log::{Fetched, Log, ReadLimits, Reader};
 use potok_core::plan::{CONTROL, DynamicValues, Plan};
+use potok_core::system::{Instant, thread};
 use potok_core::{Failure, Records};
 use serde::{Deserialize, Serialize};
 

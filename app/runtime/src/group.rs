@@ -7,21 +7,21 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
-use std::thread::{Scope, Thread};
 use std::time::Duration;
 
 use potok_core::Failure;
 use potok_core::log::Change;
+use potok_core::system::thread::{self, Thread};
 
 use crate::backoff::persist;
 use crate::lane::Lane;
 use crate::session::Session;
 use crate::worker::{self, Order, Owned};
 
-pub(crate) fn run<'scope>(session: &'scope Arc<Session>, scope: &'scope Scope<'scope, '_>) -> Result<(), Failure> {
+pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
     let start = |number: usize| {
         let (orders, inbox) = mpsc::channel();
-        (orders, session.spawn(scope, &format!("worker-{number}"), move || worker::run(session, number, inbox)))
+        (orders, session.spawn(&format!("worker-{number}"), move |session| worker::run(session, number, inbox)))
     };
     let workers: Vec<(mpsc::Sender<Order>, Thread)> = (0..session.workers).map(start).collect();
     let tell = |worker: usize, order: Order| {
@@ -32,7 +32,7 @@ pub(crate) fn run<'scope>(session: &'scope Arc<Session>, scope: &'scope Scope<'s
         let (reply, replies) = mpsc::channel();
         (0..workers.len()).for_each(|worker| tell(worker, Order::Yield { commit, reply: reply.clone() }));
         drop(reply);
-        tasks.extend(replies.into_iter().flatten().map(|task| (task.partition(), task)));
+        tasks.extend(std::iter::from_fn(|| thread::receive(&replies)).flatten().map(|task| (task.partition(), task)));
     };
 
     // A task's lane outlives its ownership, so that its next restore comes after its last checkpoint.

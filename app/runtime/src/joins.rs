@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
-use std::thread;
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use potok_core::Failure;
 use potok_core::log::Consumer;
+use potok_core::system::{Mutex, thread};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::backoff::Backoff;

@@ -1,14 +1,15 @@
 //! A thread that does slow jobs in the order in which they are given, so that a worker never waits for one.
 
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
-use std::thread::{self, JoinHandle};
+
+use potok_core::system::thread::{self, JoinHandle};
 
 type Job<S> = Box<dyn FnOnce(&mut S) + Send>;
 
 /// The thread, and the state that its jobs share. Dropping it waits for them.
 pub(crate) struct Lane<S> {
     jobs: Option<Sender<Job<S>>>,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<JoinHandle>,
 }
 
 impl<S: Default + 'static> Lane<S> {
@@ -16,9 +17,15 @@ impl<S: Default + 'static> Lane<S> {
         let (jobs, queue) = mpsc::channel::<Job<S>>();
         let work = move || {
             let mut state = S::default();
-            queue.into_iter().for_each(|job| job(&mut state));
+            loop {
+                match queue.try_recv() {
+                    Ok(job) => job(&mut state),
+                    Err(TryRecvError::Empty) => thread::park(),
+                    Err(TryRecvError::Disconnected) => return,
+                }
+            }
         };
-        Self { jobs: Some(jobs), thread: Some(thread::Builder::new().name(name).spawn(work).expect("a thread starts")) }
+        Self { jobs: Some(jobs), thread: Some(thread::spawn(name, work)) }
     }
 
     /// Queues a job. The calling thread is unparked when it is done.
@@ -30,15 +37,23 @@ impl<S: Default + 'static> Lane<S> {
         });
         // If the thread has died, the ticket says so.
         drop(self.jobs.as_ref().map(|jobs| jobs.send(job)));
+        self.wake();
         Ticket(result)
+    }
+}
+
+impl<S> Lane<S> {
+    fn wake(&self) {
+        self.thread.iter().for_each(|thread| thread.thread().unpark());
     }
 }
 
 impl<S> Drop for Lane<S> {
     fn drop(&mut self) {
         self.jobs = None;
-        if let Some(thread) = self.thread.take().filter(|thread| thread.thread().id() != thread::current().id()) {
-            drop(thread.join());
+        self.wake();
+        if let Some(thread) = self.thread.take().filter(|thread| !thread.thread().is_current()) {
+            thread.join();
         }
     }
 }

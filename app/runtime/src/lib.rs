@@ -2,6 +2,8 @@
 //!
 //! A process has one seat in the pipeline's group, and deals the tasks that it gets to its worker threads. Each worker
 //! commits on a thread of its own, each task restores and checkpoints on one, and one more watches the whole pipeline.
+//!
+//! Threads, waiting and time come from [`potok_core::system`], so that a simulation can run all of this by a seed.
 
 mod backoff;
 mod budget;
@@ -19,7 +21,6 @@ mod worker;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
 
 use potok_core::Failure;
 use potok_core::engine::Fault;
@@ -28,6 +29,7 @@ use potok_core::plan::Plan;
 use potok_core::store::Stores;
 
 pub use control::{Control, RunState, Version};
+pub use potok_core::system::now;
 pub use services::Services;
 pub use watch::await_drained;
 
@@ -109,9 +111,4 @@ impl Runtime {
         runtime.services.close();
         outcome
     }
-}
-
-/// The wall clock, in milliseconds since 1970.
-pub fn now() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
 }

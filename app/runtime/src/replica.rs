@@ -5,11 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_core::log::{Consumer, Fetched, Log, Reader, TopicInfo};
 use potok_core::store::{Content, Store, Update};
+use potok_core::system::{Instant, thread};
 use potok_core::{Failure, Records};
 use serde::{Deserialize, Serialize};
 

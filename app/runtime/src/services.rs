@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use opentelemetry::KeyValue;
-use parking_lot::Mutex;
 use potok_core::plan::Plan;
+use potok_core::system::{Instant, Mutex};
 use potok_core::{Error, Host, Measurement, Provision, Result, Shared};
 
 /// The least time between two warnings of late messages.

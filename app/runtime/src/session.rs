@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::thread::{self, Scope, Thread};
 
-use parking_lot::{Condvar, Mutex};
 use potok_core::Failure;
 use potok_core::log::Consumer;
 use potok_core::plan::{Layout, Plan};
+use potok_core::system::Mutex;
+use potok_core::system::thread::{self, JoinHandle, Thread};
 
 use crate::backoff::persist;
 use crate::budget::{Budget, RESTORERS};
@@ -38,8 +38,11 @@ pub(crate) struct Session {
     directions: Mutex<Arc<Directions>>,
     /// The threads that are unparked when the directions change or the session ends.
     listeners: Mutex<Vec<Thread>>,
+    /// Those of them that have yet to be joined.
+    threads: Mutex<Vec<JoinHandle>>,
     restore_consumer: OnceLock<Arc<dyn Consumer>>,
-    restoring: (Mutex<usize>, Condvar),
+    /// How many restores are running, and the threads that wait for a turn.
+    restoring: Mutex<(usize, Vec<Thread>)>,
     ending: AtomicBool,
     outcome: Mutex<Result<Outcome, RunError>>,
 }
@@ -59,7 +62,7 @@ pub(crate) fn run(runtime: &Arc<Runtime>) -> Result<Outcome, RunError> {
     };
     watch::await_start(&mut control, &runtime.signals)?;
 
-    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let workers = plan.spec.workers.unwrap_or(cores).min(layout.tasks() as usize);
     let session = Arc::new(Session {
         runtime: runtime.clone(),
@@ -72,6 +75,7 @@ pub(crate) fn run(runtime: &Arc<Runtime>) -> Result<Outcome, RunError> {
         unheard: Mutex::default(),
         directions: Mutex::new(Arc::new(Directions::new(plan, control.current()))),
         listeners: Mutex::default(),
+        threads: Mutex::default(),
         restore_consumer: OnceLock::new(),
         restoring: Default::default(),
         ending: AtomicBool::new(false),
@@ -84,14 +88,13 @@ pub(crate) fn run(runtime: &Arc<Runtime>) -> Result<Outcome, RunError> {
         tasks = session.layout.tasks(),
         "starting"
     );
-    thread::scope(|scope| {
-        session.spawn(scope, "control", || watch::follow_control(&session, control));
-        session.spawn(scope, "watch", || watch::watch(&session));
-        if !plan.joins.is_empty() {
-            session.spawn(scope, "joins", || session.joins.follow(&session));
-        }
-        session.spawn(scope, "group", || group::run(&session, scope));
-    });
+    session.spawn("control", |session| watch::follow_control(session, control));
+    session.spawn("watch", |session| watch::watch(session));
+    if !plan.joins.is_empty() {
+        session.spawn("joins", |session| session.joins.follow(session));
+    }
+    session.spawn("group", group::run);
+    std::iter::from_fn(|| session.threads.lock().pop()).for_each(JoinHandle::join);
     session.outcome.lock().clone()
 }
 
@@ -101,23 +104,20 @@ impl Session {
     }
 
     /// Starts a thread whose failure, or panic, ends the session.
-    pub(crate) fn spawn<'scope, E: Into<RunError>>(
-        &'scope self,
-        scope: &'scope Scope<'scope, '_>,
+    pub(crate) fn spawn<E: Into<RunError>>(
+        self: &Arc<Self>,
         name: &str,
-        work: impl FnOnce() -> Result<(), E> + Send + 'scope,
+        work: impl FnOnce(&Arc<Self>) -> Result<(), E> + Send + 'static,
     ) -> Thread {
-        let guarded = move || match std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) {
+        let session = self.clone();
+        let guarded = move || match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&session))) {
             Ok(Ok(())) => {}
-            Ok(Err(error)) => self.fail(error),
-            Err(_) => self.fail(Failure::Stop("a thread has panicked".to_owned())),
+            Ok(Err(error)) => session.fail(error),
+            Err(_) => session.fail(Failure::Stop("a thread has panicked".to_owned())),
         };
-        let thread = thread::Builder::new()
-            .name(name.to_owned())
-            .spawn_scoped(scope, guarded)
-            .expect("a thread starts")
-            .thread()
-            .clone();
+        let handle = thread::spawn(name, guarded);
+        let thread = handle.thread().clone();
+        self.threads.lock().push(handle);
         self.listeners.lock().push(thread.clone());
         thread
     }
@@ -149,23 +149,27 @@ impl Session {
 
     pub(crate) fn direct(&self, change: impl FnOnce(&mut Directions)) {
         change(Arc::make_mut(&mut self.directions.lock()));
-        let others = |thread: &&Thread| thread.id() != thread::current().id();
-        self.listeners.lock().iter().filter(others).for_each(Thread::unpark);
+        self.listeners.lock().iter().filter(|thread| !thread.is_current()).for_each(Thread::unpark);
     }
 
     /// Runs a restore when it is its turn, so that all of them together stay inside the budget.
     pub(crate) fn restore<T>(&self, work: impl FnOnce(&Arc<dyn Consumer>) -> Result<T, Failure>) -> Result<T, Failure> {
-        let (count, freed) = &self.restoring;
-        let mut running = count.lock();
-        freed.wait_while(&mut running, |running| *running == RESTORERS);
+        let mut restoring = self.restoring.lock();
+        while restoring.0 == RESTORERS {
+            restoring.1.push(thread::current());
+            drop(restoring);
+            thread::park();
+            restoring = self.restoring.lock();
+        }
         if self.restore_consumer.get().is_none() {
             drop(self.restore_consumer.set(self.runtime.log.consumer(self.budget.changelogs)?));
         }
-        *running += 1;
-        drop(running);
+        restoring.0 += 1;
+        drop(restoring);
         let outcome = work(self.restore_consumer.get().expect("it was just set"));
-        *count.lock() -= 1;
-        freed.notify_one();
+        let (running, waiting) = &mut *self.restoring.lock();
+        *running -= 1;
+        waiting.drain(..).for_each(|thread| thread.unpark());
         outcome
     }
 }

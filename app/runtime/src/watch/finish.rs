@@ -3,12 +3,12 @@
 //! A stage is finished when each of its tasks has committed up to its inputs' ends. The end of a topic that the
 //! pipeline writes is taken only when its writer is finished.
 
-use std::thread;
 use std::time::Duration;
 
 use potok_core::Failure;
 use potok_core::log::Log;
 use potok_core::plan::{InputPlan, Layout, Plan};
+use potok_core::system::thread;
 
 use super::Ends;
 use crate::commit_record::{BACKLOG, CommitRecord, FLUSHED};

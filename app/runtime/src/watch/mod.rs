@@ -6,11 +6,11 @@ mod time;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_core::Failure;
 use potok_core::plan::{DynamicValues, Plan, Timing};
+use potok_core::system::{Instant, thread};
 
 pub use finish::await_drained;
 pub(crate) use time::TimeView;

@@ -1,10 +1,10 @@
 //! The time of the other source partitions, which an idle one takes and one that is far ahead waits for.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
 use potok_core::Failure;
 use potok_core::plan::Timing;
+use potok_core::system::Instant;
 
 use super::Ends;
 use crate::commit_record::{CommitRecord, IDLE};

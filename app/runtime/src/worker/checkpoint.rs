@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_core::Failure;
 use potok_core::engine::{Fault, Task};
+use potok_core::system::Instant;
 
 use super::owned::TaskLane;
 use crate::lane::{Ticket, collect};

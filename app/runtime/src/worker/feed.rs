@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
 
 use potok_config::OnLostInput;
 use potok_core::engine::{Inbox, Stage};
 use potok_core::log::{Consumer, Fetched, Reader};
 use potok_core::plan::{Plan, Timing};
+use potok_core::system::Instant;
 use potok_core::{Failure, Position, Records};
 
 use crate::backoff::Backoff;

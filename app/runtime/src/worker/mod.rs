@@ -12,13 +12,13 @@ mod running;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, TryRecvError};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_config::Guarantee;
 use potok_core::Failure;
 use potok_core::engine::{FaultKind, Pending};
 use potok_core::log::{Consumer, Generation, Transaction};
+use potok_core::system::{Instant, thread};
 
 pub(crate) use owned::Owned;
 
@@ -89,7 +89,7 @@ pub(crate) fn run(session: &Arc<Session>, number: usize, orders: Receiver<Order>
             Err(TryRecvError::Empty) if session.is_ending() => thread::park_timeout(Duration::from_millis(5)),
             Err(TryRecvError::Empty) => match worker.step() {
                 Ok(Some(wait)) => thread::park_timeout(wait.min(nap)),
-                Ok(None) => {}
+                Ok(None) => thread::pass(),
                 Err(error) => session.fail(error),
             },
         }

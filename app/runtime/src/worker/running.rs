@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use potok_core::Failure;
 use potok_core::engine::{Fault, FaultKind, Pending, Task};
 use potok_core::log::{Consumer, Transaction};
 use potok_core::plan::{CHANGELOG, Timing};
+use potok_core::system::Instant;
 
 use super::checkpoint::Checkpoints;
 use super::feed::{self, Feed, Gap};
