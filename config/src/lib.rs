@@ -21,6 +21,7 @@ mod span;
 mod spec;
 mod stream;
 mod suggest;
+mod topics;
 mod yaml;
 
 pub use computation::{
@@ -38,3 +39,4 @@ pub use span::Span;
 pub use spec::{DeadLetterSpec, Guarantee, KafkaSpec, RegistrySpec, ServiceSpec, Spec, TimeSpec};
 pub use stream::{EventTime, Format, OnLostInput, StreamSpec, TimeUnit};
 pub use suggest::suggest;
+pub use topics::{TopicSettings, TopicsSpec};

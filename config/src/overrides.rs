@@ -8,6 +8,8 @@ use bytesize::ByteSize;
 /// Values from flags and `POTOK_*` variables. They win over the YAML, and are checked like it.
 #[derive(Clone, Default)]
 pub struct Overrides {
+    /// Chooses one of `environments`.
+    pub environment: Option<String>,
     /// Replaces `name`.
     pub name: Option<String>,
     /// Replaces `kafka.bootstrap`.
@@ -27,6 +29,7 @@ pub struct Overrides {
 impl fmt::Debug for Overrides {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Overrides")
+            .field("environment", &self.environment)
             .field("name", &self.name)
             .field("bootstrap", &self.bootstrap)
             // The URL may hold a password.

@@ -9,7 +9,7 @@ use crate::read::PIPELINE_KEYS;
 use crate::yaml::Node;
 use crate::{Place, SpecError};
 
-const SECRET_SECTIONS: [&str; 3] = ["kafka", "registry", "services"];
+const SECRET_SECTIONS: [&str; 4] = ["kafka", "registry", "services", "environments"];
 /// How many characters an excerpt shows on each side of its caret.
 const REACH: usize = 100;
 

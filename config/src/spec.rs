@@ -6,7 +6,10 @@ use std::sync::Arc;
 
 use crate::error::Problem;
 use crate::source::Source;
-use crate::{ComputationSpec, Located, Named, Overrides, Place, Secret, Settings, Span, SpecError, StreamSpec};
+use crate::{
+    ComputationSpec, Located, Named, Overrides, Place, Secret, Settings, Span, SpecError, StreamSpec, TopicSettings,
+    TopicsSpec,
+};
 use crate::{file, read, yaml};
 
 /// One pipeline, as its YAML file describes it, with variables and overrides applied.
@@ -28,6 +31,8 @@ pub struct Spec {
     pub workers: Option<usize>,
     /// Partitions of the topics that Potok creates. Default: the broker's.
     pub partitions: Option<u32>,
+    /// What all topics share, and the settings of those that Potok derives.
+    pub topics: TopicsSpec,
     /// What a failure may do to the output.
     pub guarantee: Guarantee,
     /// Whether bad records go to a topic. Without it, their partitions wait.
@@ -73,8 +78,19 @@ impl Spec {
         let mut source = Source::new(path, text);
         let root = yaml::parse(source.text(), Some(&variables)).map_err(|problem| source.error(problem))?;
         source.hide_secrets_of(&root);
+        let root = read::choose(root, overrides.environment.as_deref()).map_err(|problem| source.error(problem))?;
+        yaml::require_variables(&root, source.text()).map_err(|problem| source.error(problem))?;
         let source = Arc::new(source);
         read::pipeline(root, &source, overrides).map_err(|problem| source.error(problem))
+    }
+
+    /// Drops all that is said of topics' partitions and settings, for a run that has no cluster.
+    pub fn forget_topic_settings(&mut self) {
+        self.topics = TopicsSpec::default();
+        for stream in self.streams.values_mut() {
+            (stream.partitions, stream.settings) = (None, TopicSettings::default());
+        }
+        self.computations.values_mut().for_each(|computation| computation.partitions = None);
     }
 
     /// An error about this spec, for checks that are made elsewhere.

@@ -1,20 +1,22 @@
 //! Streams: topics, formats, keys and event time.
 
-use crate::{FieldPath, Located, Span};
+use crate::{FieldPath, Located, Span, TopicSettings};
 
 /// One entry of `streams`. With `topic` it is a Kafka topic that others can use; without, it stays inside the pipeline.
 #[derive(Debug, Clone)]
 pub struct StreamSpec {
     /// The topic's name.
     pub topic: Option<Located<String>>,
-    /// How values are written. Required with `topic`, and refused without.
+    /// How values are written. Only with `topic`. Default: `topics.format`.
     pub format: Option<Located<Format>>,
     /// The text of the Avro schema. The YAML gives the path of an `.avsc` file, relative to the spec.
     pub schema: Option<Located<String>>,
     /// The field that is the key. Absent, a message keeps its parent's key.
     pub key: Option<Located<FieldPath>>,
-    /// Partitions, if Potok creates the topic.
+    /// The topic's partitions. Default: any number in a topic that exists, and the pipeline's in a new one.
     pub partitions: Option<Located<u32>>,
+    /// The topic's other settings.
+    pub settings: TopicSettings,
     /// Where event time comes from. Default: the record's timestamp.
     pub event_time: Option<Located<EventTime>>,
     /// How far out of order event times may be. Default: 0.

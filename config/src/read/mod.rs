@@ -3,10 +3,13 @@
 mod computation;
 mod connection;
 mod entry;
+mod environment;
 mod names;
 mod node;
 mod pipeline;
 mod section;
 mod stream;
+mod topics;
 
+pub(crate) use self::environment::choose;
 pub(crate) use self::pipeline::{PIPELINE_KEYS, pipeline};

@@ -16,6 +16,7 @@ pub(super) const STREAM: Rule = Rule::plain("stream");
 pub(super) const COMPUTATION: Rule = Rule::plain("computation");
 pub(super) const NODE: Rule = Rule::plain("node");
 pub(super) const SERVICE: Rule = Rule::plain("service");
+pub(super) const ENVIRONMENT: Rule = Rule::plain("environment");
 pub(super) const INSTANCE: Rule = Rule { what: "instance", longest: 128, dots: true };
 pub(super) const TOPIC: Rule = Rule { what: "topic", longest: 249, dots: true };
 

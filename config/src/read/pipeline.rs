@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::section::Section;
-use super::{computation, connection, names, stream};
+use super::{computation, connection, names, stream, topics};
 use crate::error::{Checked, Problem};
 use crate::source::Source;
 use crate::yaml::{Entry, Kind, Node};
@@ -21,12 +21,14 @@ pub(crate) const PIPELINE_KEYS: &[&str] = &[
     "memory",
     "workers",
     "partitions",
+    "topics",
     "guarantee",
     "dead_letters",
     "time",
     "services",
     "streams",
     "computations",
+    "environments",
 ];
 const DEFAULT_MEMORY: u64 = 768 << 20;
 const MIN_MEMORY: u64 = 64 << 20;
@@ -70,6 +72,7 @@ pub(crate) fn pipeline(root: Node, source: &Arc<Source>, overrides: &Overrides) 
     let workers = top.optional("workers", |entry| Ok(entry.number(1..=MAX_WORKERS)?.value as usize))?;
     let workers = overridden("workers", overrides.workers, check_workers)?.or(workers);
 
+    let topics = top.or_default("topics", topics::topics)?;
     let spec = Spec {
         name,
         kafka,
@@ -83,7 +86,8 @@ pub(crate) fn pipeline(root: Node, source: &Arc<Source>, overrides: &Overrides) 
         dead_letters: top.or_default("dead_letters", dead_letters)?,
         time: top.or_default("time", time)?,
         services: top.or_default("services", |all| names::SERVICE.named(all, |entry| service(entry, directory)))?,
-        streams: top.or_default("streams", |all| stream::streams(all, directory))?,
+        streams: top.or_default("streams", |all| stream::streams(all, topics.format, directory))?,
+        topics,
         computations: top.or_default("computations", |all| computation::computations(all, directory))?,
         source: Arc::clone(source),
     };

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::names;
 use super::section::Section;
+use super::{names, topics};
 use crate::error::{Checked, Problem};
 use crate::yaml::Entry;
 use crate::{EventTime, Format, Located, Named, StreamSpec, TimeUnit};
@@ -13,8 +13,8 @@ const KEYS: &[&str] =
     &["topic", "format", "schema", "key", "partitions", "event_time", "disorder", "on_lost_input", "id_header"];
 const TOPIC_KEYS: &[&str] = &["format", "schema", "partitions", "id_header", "on_lost_input"];
 
-pub(super) fn streams(entry: &Entry, directory: &Path) -> Checked<Named<StreamSpec>> {
-    let streams = names::STREAM.named(entry, |entry| stream(entry, directory))?;
+pub(super) fn streams(entry: &Entry, format: Option<Located<Format>>, directory: &Path) -> Checked<Named<StreamSpec>> {
+    let streams = names::STREAM.named(entry, |entry| stream(entry, format, directory))?;
     let mut owners = HashMap::new();
     for (name, stream) in streams.iter() {
         if let Some(topic) = &stream.topic
@@ -27,11 +27,11 @@ pub(super) fn streams(entry: &Entry, directory: &Path) -> Checked<Named<StreamSp
     Ok(streams)
 }
 
-fn stream(entry: &Entry, directory: &Path) -> Checked<StreamSpec> {
-    let section = Section::new(entry, KEYS)?;
+fn stream(entry: &Entry, shared_format: Option<Located<Format>>, directory: &Path) -> Checked<StreamSpec> {
+    let section = Section::new(entry, &[KEYS, topics::SETTINGS].concat())?;
     let topic = section.optional("topic", |entry| names::TOPIC.value(entry))?;
-    let format = section.optional("format", Entry::keyword)?;
-    match (&topic, section.first_of(TOPIC_KEYS)) {
+    let format = section.optional("format", Entry::keyword)?.or(shared_format.filter(|_| topic.is_some()));
+    match (&topic, section.first_of(&[TOPIC_KEYS, topics::SETTINGS].concat())) {
         (None, Some(entry)) => return Err(entry.misplaced("needs a `topic`", "add `topic: NAME`, or remove it")),
         (Some(topic), _) if format.is_none() => {
             let message = format!("stream `{}` has a `topic` but no `format`", entry.key);
@@ -45,6 +45,7 @@ fn stream(entry: &Entry, directory: &Path) -> Checked<StreamSpec> {
         schema: section.optional("schema", |entry| schema(entry, format, directory))?,
         key: section.optional("key", Entry::field)?,
         partitions: section.optional("partitions", Entry::partitions)?,
+        settings: topics::settings(&section)?,
         event_time: section.optional("event_time", event_time)?,
         disorder: section.optional("disorder", Entry::span)?,
         on_lost_input: section.or_default("on_lost_input", Entry::keyword)?.value,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-pub(crate) use self::parse::parse;
+pub(crate) use self::parse::{parse, require_variables};
 pub(crate) use self::scalar::{Scalar, Style};
 use crate::{Located, Place};
 
@@ -38,7 +38,7 @@ pub(crate) struct Entry {
 
 impl Node {
     pub(crate) fn scalar(text: String, style: Style, place: Place) -> Self {
-        Self { place, kind: Kind::Scalar(Arc::new(Scalar { text, style, substitution: None })) }
+        Self { place, kind: Kind::Scalar(Arc::new(Scalar { text, style, substitution: None, unset: None })) }
     }
 
     pub(crate) fn is_null(&self) -> bool {

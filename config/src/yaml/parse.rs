@@ -16,7 +16,7 @@ const MAX_WEIGHT: usize = 8 << 20;
 /// What a node weighs, besides its text.
 const NODE_WEIGHT: usize = 6;
 
-/// Parses one document. Without `variables`, `${` is ordinary text.
+/// Parses one document. Without `variables`, `${` is ordinary text; with them, call [`require_variables`] next.
 pub(crate) fn parse(text: &str, variables: Option<Variables>) -> Checked<Node> {
     let parser = Parser::new_from_str(text);
     let mut builder = Builder { text, parser, variables, anchors: HashMap::new(), weight: 0, deepest: 0 };
@@ -35,6 +35,21 @@ pub(crate) fn parse(text: &str, variables: Option<Variables>) -> Checked<Node> {
             _ => {}
         }
     }
+}
+
+/// Refuses a tree that needs a variable which is not set. `text` is what it was parsed from.
+pub(crate) fn require_variables(root: &Node, text: &str) -> Checked<()> {
+    let mut first = None;
+    root.for_each_scalar(&mut |place, scalar| first = first.take().or_else(|| Some((place, scalar.unset.clone()?))));
+    let Some((start, name)) = first else { return Ok(()) };
+    // A scalar may run over several lines.
+    let needle = format!("${{{name}}}");
+    let place = (1..)
+        .zip(text.lines())
+        .skip(start.line.saturating_sub(1) as usize)
+        .find_map(|(line, text)| Some(Place { line, column: text[..text.find(&needle)?].chars().count() as u32 + 1 }));
+    let mend = format!("set it, or give a default: `${{{name}:-default}}`");
+    Err(Problem::new(place.unwrap_or(start), format!("the variable `{name}` is not set"), mend))
 }
 
 struct Builder<'a> {
@@ -95,9 +110,14 @@ impl<'a> Builder<'a> {
     }
 
     fn scalar(&mut self, written: &str, plain: bool, span: Span) -> Checked<Kind> {
-        let (text, substitution) = match self.variables {
-            Some(variables) => substitute(written, variables).map_err(|refusal| self.refused(refusal, span))?,
-            None => (written.to_owned(), None),
+        let (text, substitution, unset) = match self.variables.map(|variables| substitute(written, variables)) {
+            Some(Ok((text, substitution))) => (text, substitution, None),
+            Some(Err(Refusal::Unset(name))) => (written.to_owned(), None, Some(name)),
+            Some(Err(Refusal::Malformed)) => {
+                let mend = "write `${NAME}` or `${NAME:-default}`, or `$${` for a literal `${`";
+                return Err(Problem::new(place_of(&span.start), "`${` does not start a variable", mend));
+            }
+            None => (written.to_owned(), None, None),
         };
         self.charge(place_of(&span.start), NODE_WEIGHT + text.len(), 0)?;
         let style = match (plain, &substitution) {
@@ -107,7 +127,7 @@ impl<'a> Builder<'a> {
             (false, Some(_)) => Style::Loose,
             (false, None) => Style::Quoted,
         };
-        Ok(Kind::Scalar(Arc::new(Scalar { text, style, substitution })))
+        Ok(Kind::Scalar(Arc::new(Scalar { text, style, substitution, unset })))
     }
 
     fn list(&mut self, place: Place, depth: usize) -> Checked<Kind> {
@@ -164,31 +184,6 @@ impl<'a> Builder<'a> {
             return Err(Problem::new(place, "aliases and variables expand to more than 8 MiB", "use fewer of them"));
         }
         Ok(())
-    }
-
-    fn refused(&self, refusal: Refusal, span: Span) -> Problem {
-        let start = place_of(&span.start);
-        match refusal {
-            Refusal::Unset(name) => Problem::new(
-                self.find(&format!("${{{name}}}"), span).unwrap_or(start),
-                format!("the variable `{name}` is not set"),
-                format!("set it, or give a default: `${{{name}:-default}}`"),
-            ),
-            Refusal::Malformed => Problem::new(
-                start,
-                "`${` does not start a variable",
-                "write `${NAME}` or `${NAME:-default}`, or `$${` for a literal `${`",
-            ),
-        }
-    }
-
-    /// Where `needle` is in a scalar, which may run over several lines.
-    fn find(&self, needle: &str, span: Span) -> Option<Place> {
-        let first = span.start.line();
-        (1..).zip(self.text.lines()).take(span.end.line()).skip(first.saturating_sub(1)).find_map(|(line, text)| {
-            let column = text[..text.find(needle)?].chars().count() as u32 + 1;
-            Some(Place { line, column })
-        })
     }
 
     fn syntax(&self, error: &ScanError) -> Problem {

@@ -6,6 +6,8 @@ pub(crate) struct Scalar {
     pub(crate) text: String,
     pub(crate) style: Style,
     pub(crate) substitution: Option<Substitution>,
+    /// A variable of it that is not set. That is an error only if the chosen environment keeps the scalar.
+    pub(crate) unset: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -86,6 +86,7 @@ fn paths_start_from_the_spec() {
 #[test]
 fn overrides_win_and_can_give_the_name() {
     let overrides = Overrides {
+        environment: None,
         name: Some("other".into()),
         bootstrap: Some("c:1".into()),
         registry: Some("http://r".into()),

@@ -103,6 +103,9 @@ pub(super) struct Change {
 pub(super) struct Pipeline {
     /// The pipeline's YAML file
     spec: PathBuf,
+    /// One of the spec's `environments`
+    #[arg(long, env = "POTOK_ENV", value_name = "NAME")]
+    env: Option<String>,
     /// The pipeline's name, in place of the spec's
     #[arg(long, env = "POTOK_NAME")]
     name: Option<String>,
@@ -129,6 +132,7 @@ pub(super) struct Pipeline {
 impl Pipeline {
     pub(super) fn load(&self) -> Result<Spec, SpecError> {
         let overrides = Overrides {
+            environment: self.env.clone().filter(|name| !name.is_empty()),
             name: self.name.clone(),
             bootstrap: self.bootstrap.clone(),
             registry: self.registry.clone(),

@@ -26,7 +26,7 @@ use printer::Printer;
 use wind_down::WindDown;
 
 pub(crate) fn run(app: &App, mut spec: Spec, inputs: &[FileInput]) -> Result<(), Exit> {
-    spec.computations.values_mut().for_each(|computation| computation.partitions = None);
+    spec.forget_topic_settings();
     // A file that is slow to come is not idle.
     spec.time.idle_after = Span::from_millis(i64::MAX / 4);
     let plan = app.plan(spec, Purpose::Files)?;
