@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Clock, Format, Guarantee, Mode, OnLostInput, TimeUnit};
+use crate::{Clock, Format, Guarantee, Mode, OnLostInput, SubjectStrategy, TimeUnit};
 
 /// An enum that is written as one of a few words.
 pub(crate) trait Keyword: Copy + 'static {
@@ -29,5 +29,6 @@ keywords! {
     Guarantee { ExactlyOnce = "exactly_once", AtLeastOnce = "at_least_once" }
     Mode { Transform = "transform", Swift = "swift", Source = "source", OrderedSource = "ordered_source" }
     OnLostInput { Stop = "stop", Skip = "skip" }
+    SubjectStrategy { TopicName = "topic_name", RecordName = "record_name", TopicRecordName = "topic_record_name" }
     TimeUnit { Seconds = "seconds", Milliseconds = "milliseconds" }
 }

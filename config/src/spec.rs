@@ -7,8 +7,8 @@ use std::sync::Arc;
 use crate::error::Problem;
 use crate::source::Source;
 use crate::{
-    ComputationSpec, Located, Named, Overrides, Place, Secret, Settings, Span, SpecError, StreamSpec, TopicSettings,
-    TopicsSpec,
+    ComputationSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings, Span, SpecError, StreamSpec,
+    TopicSettings, TopicsSpec,
 };
 use crate::{file, read, yaml};
 
@@ -110,13 +110,6 @@ pub struct KafkaSpec {
     pub producer: BTreeMap<String, Located<Secret>>,
     /// librdkafka properties for consumers only.
     pub consumer: BTreeMap<String, Located<Secret>>,
-}
-
-/// The `registry` section.
-#[derive(Debug, Clone)]
-pub struct RegistrySpec {
-    /// The registry's URL, which may have a path, and a user and password.
-    pub url: Secret,
 }
 
 /// The `dead_letters` section: `true`, or `{ topic: NAME }`.

@@ -11,6 +11,18 @@ pub struct StreamSpec {
     pub format: Option<Located<Format>>,
     /// The text of the Avro schema. The YAML gives the path of an `.avsc` file, relative to the spec.
     pub schema: Option<Located<String>>,
+    /// The texts of schemas that define types which `schema` or `key_schema` names. The YAML gives a list of paths.
+    pub schema_references: Vec<String>,
+    /// What the subject of `schema` is named after.
+    pub subject_strategy: SubjectStrategy,
+    /// How keys are written. Default: they are taken as they are.
+    pub key_format: Option<Located<Format>>,
+    /// The text of the keys' Avro schema. The YAML gives a path.
+    pub key_schema: Option<Located<String>>,
+    /// What the subject of `key_schema` is named after.
+    pub key_subject_strategy: SubjectStrategy,
+    /// Whether its readers get it through a repartition topic, by the keys that its records have. Default: no.
+    pub repartition: bool,
     /// The field that is the key. Absent, a message keeps its parent's key.
     pub key: Option<Located<FieldPath>>,
     /// The topic's partitions. Default: any number in a topic that exists, and the pipeline's in a new one.
@@ -27,7 +39,31 @@ pub struct StreamSpec {
     pub id_header: Option<Located<String>>,
 }
 
-/// How a topic's values are written.
+impl StreamSpec {
+    /// The keys' format, if a key's bytes in the topic are not the key.
+    pub fn decoded_key(&self) -> Option<Located<Format>> {
+        self.key_format.filter(|format| matches!(format.value, Format::Json | Format::Avro))
+    }
+
+    /// Where it first says that it is Avro, if its values or its keys are.
+    pub fn avro(&self) -> Option<Located<Format>> {
+        [self.format, self.key_format].into_iter().flatten().find(|format| format.value == Format::Avro)
+    }
+}
+
+/// What a schema's subject in the registry is named after.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum SubjectStrategy {
+    /// `TOPIC-value`, or `TOPIC-key`.
+    #[default]
+    TopicName,
+    /// The record's full name.
+    RecordName,
+    /// The topic, a hyphen, and the record's full name.
+    TopicRecordName,
+}
+
+/// How a topic's values or keys are written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     /// As they are.

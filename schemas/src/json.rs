@@ -4,8 +4,15 @@ use serde::Deserializer;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::CodecError;
+use crate::framing::SchemaId;
 use crate::plain::utf8;
 use crate::tombstone::Present;
+
+/// A record without Confluent's frame, if it has one. No JSON text begins as a frame does.
+#[inline]
+pub(crate) fn unframed(bytes: &[u8]) -> &[u8] {
+    SchemaId::split(bytes).map_or(bytes, |(_, json)| json)
+}
 
 #[inline]
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {

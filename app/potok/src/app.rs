@@ -76,10 +76,7 @@ impl App {
         potok_kafka::check_properties(&spec)?;
         #[cfg(feature = "mimalloc")]
         potok_kafka::tune_allocator(spec.memory);
-        let avro = spec
-            .streams
-            .values()
-            .find_map(|stream| stream.format.as_ref().filter(|format| format.value == Format::Avro));
+        let avro = spec.streams.values().find_map(StreamSpec::avro);
         let registry: Arc<dyn Registry> = match (&self.registry, &spec.registry, avro) {
             (Some(registry), ..) => registry.clone(),
             (_, Some(registry), Some(_)) if purpose == Purpose::Kafka => {

@@ -1,4 +1,4 @@
-//! The `kafka` and `registry` sections.
+//! The `kafka` section, and the addresses that flags can set.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -59,11 +59,6 @@ fn owned(property: &str) -> Option<&'static str> {
         "enable.partition.eof" => "remove it: it tells Potok when a partition is caught up",
         _ => return None,
     })
-}
-
-pub(super) fn registry(entry: &Entry, directory: &Path) -> Checked<Secret> {
-    let entry = Section::new(entry, &["url"])?.required("url", "http://HOST:PORT")?;
-    url(entry.secret(directory)?.expose()).map_err(|mend| entry.problem("is not an http or https URL", mend))
 }
 
 pub(super) fn url(text: &str) -> Result<Secret, String> {

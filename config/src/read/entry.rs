@@ -138,7 +138,7 @@ impl Entry {
         }
         // The path is not quoted, in case the secret itself was put in its place.
         let text = Section::new(self, &["file"])?.required("file", "PATH")?.file(directory, "the secret's file")?;
-        let line = text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(&text);
+        let line = text.strip_prefix('\u{feff}').unwrap_or(&text).trim_end_matches(['\r', '\n']);
         Ok(self.located(line.to_owned().into()))
     }
 }

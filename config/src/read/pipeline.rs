@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::section::Section;
-use super::{computation, connection, names, stream, topics};
+use super::{computation, connection, names, registry, stream, topics};
 use crate::error::{Checked, Problem};
 use crate::source::Source;
 use crate::yaml::{Entry, Kind, Node};
-use crate::{
-    DeadLetterSpec, Located, Overrides, Place, RegistrySpec, ServiceSpec, Settings, Spec, TimeSpec, parse_memory,
-};
+use crate::{DeadLetterSpec, Located, Overrides, Place, ServiceSpec, Settings, Spec, TimeSpec, parse_memory};
 
 pub(crate) const PIPELINE_KEYS: &[&str] = &[
     "name",
@@ -55,8 +53,8 @@ pub(crate) fn pipeline(root: Node, source: &Arc<Source>, overrides: &Overrides) 
         kafka.bootstrap = bootstrap;
     }
 
-    let registry = top.optional("registry", |entry| connection::registry(entry, directory))?;
-    let registry = overridden("registry", overrides.registry.as_deref(), connection::url)?.or(registry);
+    let url = overridden("registry", overrides.registry.as_deref(), connection::url)?;
+    let registry = registry::registry(top.get("registry"), url, directory)?;
 
     let state_dir = top.optional("state_dir", |entry| Ok(directory.join(entry.text()?.value)))?;
     let state_dir = overridden("state-dir", overrides.state_dir.as_deref(), check_state_dir)?.or(state_dir);
@@ -76,7 +74,7 @@ pub(crate) fn pipeline(root: Node, source: &Arc<Source>, overrides: &Overrides) 
     let spec = Spec {
         name,
         kafka,
-        registry: registry.map(|url| RegistrySpec { url }),
+        registry,
         state_dir: state_dir.unwrap_or_else(|| "potok-state".into()),
         instance,
         memory: memory.unwrap_or(DEFAULT_MEMORY),

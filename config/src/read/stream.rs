@@ -4,14 +4,25 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::section::Section;
-use super::{names, topics};
+use super::{formats, names, topics};
 use crate::error::{Checked, Problem};
 use crate::yaml::Entry;
 use crate::{EventTime, Format, Located, Named, StreamSpec, TimeUnit};
 
-const KEYS: &[&str] =
-    &["topic", "format", "schema", "key", "partitions", "event_time", "disorder", "on_lost_input", "id_header"];
-const TOPIC_KEYS: &[&str] = &["format", "schema", "partitions", "id_header", "on_lost_input"];
+const KEYS: &[&str] = &["topic", "key", "event_time", "disorder"];
+const TOPIC_KEYS: &[&str] = &[
+    "format",
+    "schema",
+    "schema_references",
+    "subject_strategy",
+    "key_format",
+    "key_schema",
+    "key_subject_strategy",
+    "repartition",
+    "partitions",
+    "id_header",
+    "on_lost_input",
+];
 
 pub(super) fn streams(entry: &Entry, format: Option<Located<Format>>, directory: &Path) -> Checked<Named<StreamSpec>> {
     let streams = names::STREAM.named(entry, |entry| stream(entry, format, directory))?;
@@ -28,7 +39,7 @@ pub(super) fn streams(entry: &Entry, format: Option<Located<Format>>, directory:
 }
 
 fn stream(entry: &Entry, shared_format: Option<Located<Format>>, directory: &Path) -> Checked<StreamSpec> {
-    let section = Section::new(entry, &[KEYS, topics::SETTINGS].concat())?;
+    let section = Section::new(entry, &[KEYS, TOPIC_KEYS, topics::SETTINGS].concat())?;
     let topic = section.optional("topic", |entry| names::TOPIC.value(entry))?;
     let format = section.optional("format", Entry::keyword)?.or(shared_format.filter(|_| topic.is_some()));
     match (&topic, section.first_of(&[TOPIC_KEYS, topics::SETTINGS].concat())) {
@@ -39,10 +50,18 @@ fn stream(entry: &Entry, shared_format: Option<Located<Format>>, directory: &Pat
         }
         _ => {}
     }
+    let key_format = section.optional("key_format", Entry::keyword)?;
+    formats::check(&section, format.map(|format| format.value), key_format.map(|format| format.value))?;
     let stream = StreamSpec {
         topic,
         format,
-        schema: section.optional("schema", |entry| schema(entry, format, directory))?,
+        schema: section.optional("schema", |entry| formats::schema_file(entry, directory))?,
+        schema_references: section.or_default("schema_references", |entry| formats::references(entry, directory))?,
+        subject_strategy: section.or_default("subject_strategy", Entry::keyword)?.value,
+        key_format,
+        key_schema: section.optional("key_schema", |entry| formats::schema_file(entry, directory))?,
+        key_subject_strategy: section.or_default("key_subject_strategy", Entry::keyword)?.value,
+        repartition: section.or_default("repartition", Entry::boolean)?,
         key: section.optional("key", Entry::field)?,
         partitions: section.optional("partitions", Entry::partitions)?,
         settings: topics::settings(&section)?,
@@ -53,14 +72,6 @@ fn stream(entry: &Entry, shared_format: Option<Located<Format>>, directory: &Pat
     };
     refuse_fields_of_flat_values(&stream)?;
     Ok(stream)
-}
-
-fn schema(entry: &Entry, format: Option<Located<Format>>, directory: &Path) -> Checked<Located<String>> {
-    if format.is_none_or(|format| *format != Format::Avro) {
-        return Err(entry.misplaced("is only for Avro", "write `format: avro`, or remove it"));
-    }
-    let text = entry.file(directory, &format!("the schema `{}`", entry.scalar()?.written()))?;
-    Ok(entry.located(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned()))
 }
 
 fn event_time(entry: &Entry) -> Checked<Located<EventTime>> {

@@ -1,109 +1,127 @@
-//! The registry's HTTP calls, and what each failure means.
+//! The registry's HTTP calls.
 
 use std::collections::HashSet;
-use std::error::Error;
-use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use potok_config::RegistrySpec;
-use potok_schemas::{Registry, RegistryError};
-use schema_registry_converter::blocking::schema_registry::{
-    SrSettings, get_referenced_schema, get_schema_by_id, perform_sr_call,
-};
-use schema_registry_converter::error::SRCError;
-use schema_registry_converter::schema_registry_common::{SchemaType, SrCall};
-use url::Url;
+use potok_schemas::{Registry, RegistryError, inline_references};
+use schema_registry_converter::blocking::schema_registry::{get_all_versions, perform_sr_call};
+use schema_registry_converter::schema_registry_common::{RawRegisteredSchema, SrCall};
+use serde_json::{Value, json};
 
-use crate::references;
+use crate::connection::Connection;
 
-const TIMEOUT: Duration = Duration::from_secs(3);
+/// The most schemas that one may refer to, directly or not.
+const MOST_REFERENCES: usize = 1_000;
 
 /// A schema registry reached over HTTP. Calls block, so make them from plain threads, not from async tasks.
 pub struct HttpRegistry {
-    settings: SrSettings,
-    /// The URL without its user and password.
-    address: String,
+    connection: Connection,
+    may_register: bool,
 }
 
 impl HttpRegistry {
-    /// Checks the URL, which may have a path and `user:password@`. Makes no network call.
+    /// Checks the URL, which may have a path and `user:password@`, and the certificates. Makes no network call.
     pub fn new(spec: &RegistrySpec) -> Result<HttpRegistry, String> {
-        // A URL that does not parse is not repeated: there is no telling which part of it is the password.
-        let invalid = |cause: &dyn std::fmt::Display| {
-            format!("the schema registry's URL is not valid ({cause}); it looks like http://localhost:8081")
-        };
-        let mut url = Url::parse(spec.url.expose()).map_err(|error| invalid(&error))?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err(invalid(&"it must start with http:// or https://"));
-        }
-        if url.query().is_some() || url.fragment().is_some() || url.path().contains('@') {
-            return Err(invalid(&"percent-encode any `/`, `?` or `#` in a password, and give no query"));
-        }
-        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let (user, password) = (decode(url.username()), url.password().map(decode));
-        url.set_username("").and(url.set_password(None)).map_err(|()| invalid(&"it has no host"))?;
-        let address = url.as_str().trim_end_matches('/').to_owned();
-
-        let mut builder = SrSettings::new_builder(address.clone());
-        if !user.is_empty() || password.is_some() {
-            builder.set_basic_authorization(&user, password.as_deref());
-        }
-        let settings = builder.set_timeout(TIMEOUT).build();
-        let settings =
-            settings.map_err(|error| format!("cannot make a client for {address}: {}", root_cause(&error)))?;
-        Ok(HttpRegistry { settings, address })
+        Ok(HttpRegistry { connection: Connection::new(spec)?, may_register: spec.register })
     }
 
-    fn classify(&self, error: SRCError) -> RegistryError {
-        let (address, cause) = (&self.address, root_cause(&error));
-        // The client library gives the HTTP status only as part of its message.
-        let Some((_, status)) = error.error.split_once("failed with status ") else {
-            return RegistryError::Unavailable(format!("the schema registry at {address} is unavailable: {cause}"));
-        };
-        let mut message = format!("the schema registry at {address} answered {status}");
-        if !cause.contains("couldn't parse schema registry error json") {
-            message = format!("{message}: {cause}");
-        }
-        match status.get(..3) {
-            Some("404") => RegistryError::NotFound(message),
-            Some("409" | "422") => RegistryError::Refused(message),
-            _ => RegistryError::Unavailable(message),
-        }
+    fn call(&self, call: SrCall<'_>) -> Result<RawRegisteredSchema, RegistryError> {
+        perform_sr_call(&self.connection.settings, call).map_err(|error| self.connection.classify(error))
     }
+
+    fn needed<T>(&self, found: Option<T>, what: &str) -> Result<T, RegistryError> {
+        let address = &self.connection.address;
+        found.ok_or_else(|| RegistryError::Unavailable(format!("the schema registry at {address} gave no {what}")))
+    }
+
+    /// The schema, with those that it refers to written into it.
+    fn whole(&self, root: RawRegisteredSchema) -> Result<String, RegistryError> {
+        let refused = |cause: String| RegistryError::Refused(self.connection.quote(&cause));
+        if let Some(kind) = root.schema_type.filter(|kind| kind != "AVRO") {
+            return Err(refused(format!("it is {kind}, not Avro")));
+        }
+        let (text, mut pending) = (self.needed(root.schema, "schema")?, root.references.unwrap_or_default());
+        let (mut seen, mut referenced) = (HashSet::new(), Vec::new());
+        // Depth first and in order, as the writer went: of two versions of one type, it took the first that it met.
+        pending.reverse();
+        while let Some(reference) = pending.pop() {
+            if !seen.insert(reference.name) {
+                continue;
+            } else if seen.len() > MOST_REFERENCES {
+                return Err(refused(format!("it refers to more than {MOST_REFERENCES} schemas")));
+            }
+            let schema = self.call(SrCall::GetBySubjectAndVersion(&reference.subject, reference.version))?;
+            pending.extend(schema.references.into_iter().flatten().rev());
+            referenced.push(self.needed(schema.schema, "schema")?);
+        }
+        if referenced.is_empty() { Ok(text) } else { inline_references(&text, &referenced).map_err(refused) }
+    }
+
+    /// The client library asks only in the newer way, and drops the registry's reasons.
+    fn compatibility(&self, subject: &str, which: &str, schema: &str) -> Result<(u16, Value), RegistryError> {
+        let request = self.connection.post(&format!("compatibility/subjects/{subject}/{which}?verbose=true"));
+        let answer = request.body(body(schema)).send().map_err(|error| self.connection.unavailable(&error))?;
+        Ok((answer.status().as_u16(), answer.json().unwrap_or_default()))
+    }
+}
+
+fn body(schema: &str) -> String {
+    json!({ "schema": schema }).to_string()
+}
+
+fn unless_absent<T>(answer: Result<T, RegistryError>) -> Result<Option<T>, RegistryError> {
+    if let Err(RegistryError::NotFound(_)) = answer { Ok(None) } else { answer.map(Some) }
 }
 
 impl Registry for HttpRegistry {
     fn schema(&self, id: u32) -> Result<String, RegistryError> {
-        let root = get_schema_by_id(id, &self.settings).map_err(|error| self.classify(error))?;
-        let refused = |cause| RegistryError::Refused(format!("schema {id} at {} {cause}", self.address));
-        if root.schema_type != SchemaType::Avro {
-            return Err(refused(format!("is {:?}, not Avro", root.schema_type)));
-        }
-        if root.references.is_empty() {
-            return Ok(root.schema);
-        }
-        let (mut pending, mut seen, mut referenced) = (root.references, HashSet::new(), Vec::new());
-        while let Some(reference) = pending.pop() {
-            if seen.insert((reference.subject.clone(), reference.version)) {
-                let schema = get_referenced_schema(&self.settings, &reference).map_err(|error| self.classify(error))?;
-                pending.extend(schema.references);
-                referenced.push(schema.schema);
-            }
-        }
-        references::inline(&root.schema, &referenced).map_err(|error| refused(format!("is not JSON: {error}")))
+        self.whole(self.call(SrCall::GetById(id))?)
+    }
+
+    fn schema_by_guid(&self, guid: &str) -> Result<String, RegistryError> {
+        self.whole(self.call(SrCall::GetByGuid(guid))?)
     }
 
     fn register(&self, subject: &str, schema: &str) -> Result<u32, RegistryError> {
-        let body = serde_json::json!({ "schema": schema }).to_string();
-        let answer = perform_sr_call(&self.settings, SrCall::PostNew(subject, &body));
-        let no_id = || RegistryError::Unavailable(format!("the schema registry at {} gave no id", self.address));
-        answer.map_err(|error| self.classify(error))?.id.ok_or_else(no_id)
+        self.needed(self.call(SrCall::PostNew(subject, &body(schema)))?.id, "id")
     }
-}
 
-/// The outer errors only say that a request failed; the innermost says why.
-fn root_cause(error: &SRCError) -> String {
-    std::iter::successors(error.source(), |&cause| cause.source())
-        .last()
-        .map_or_else(|| error.error.clone(), ToString::to_string)
+    fn may_register(&self) -> bool {
+        self.may_register
+    }
+
+    fn look_up(&self, subject: &str, schema: &str) -> Result<Option<u32>, RegistryError> {
+        let found = unless_absent(self.call(SrCall::PostForVersion(subject, &body(schema))))?;
+        found.map(|found| self.needed(found.id, "id")).transpose()
+    }
+
+    fn versions(&self, subject: &str) -> Result<Vec<u32>, RegistryError> {
+        let versions = get_all_versions(&self.connection.settings, subject.to_owned());
+        unless_absent(versions.map_err(|error| self.connection.classify(error))).map(Option::unwrap_or_default)
+    }
+
+    fn version(&self, subject: &str, version: u32) -> Result<(u32, String), RegistryError> {
+        let found = self.call(SrCall::GetBySubjectAndVersion(subject, version))?;
+        Ok((self.needed(found.id, "id")?, self.whole(found)?))
+    }
+
+    fn objection(&self, subject: &str, schema: &str) -> Result<Option<String>, RegistryError> {
+        let (status, answer) = match self.compatibility(subject, "versions", schema)? {
+            // An older registry can compare with only one version.
+            (404 | 405, _) => self.compatibility(subject, "versions/latest", schema)?,
+            answered => answered,
+        };
+        if status != 200 {
+            return match self.connection.answered(status, answer["message"].as_str().unwrap_or_default()) {
+                RegistryError::NotFound(_) => Ok(None),
+                RegistryError::Refused(cause) => Ok(Some(cause)),
+                unavailable => Err(unavailable),
+            };
+        }
+        let reasons: Vec<_> = answer["messages"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        Ok((!self.needed(answer["is_compatible"].as_bool(), "verdict")?).then(|| match &reasons[..] {
+            [] => "it breaks the subject's compatibility rule".to_owned(),
+            reasons => self.connection.quote(&reasons.join("; ")),
+        }))
+    }
 }

@@ -1,6 +1,7 @@
 //! Potok's client for a Confluent-compatible schema registry.
 
 mod client;
-mod references;
+mod connection;
+mod failure;
 
 pub use client::HttpRegistry;

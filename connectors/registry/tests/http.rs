@@ -11,7 +11,7 @@ use potok_schemas::{Codec, Registry, RegistryError};
 use serde_json::{Value, json};
 
 fn client(url: &str) -> Result<HttpRegistry, String> {
-    HttpRegistry::new(&RegistrySpec { url: url.to_owned().into() })
+    HttpRegistry::new(&RegistrySpec::at(url))
 }
 
 /// Gives each answer in turn, and ends with the requests that it saw. Status 0 hangs up instead.

@@ -1,27 +1,29 @@
 //! What the clones of one Avro codec share: their schema, and all that the registry has told them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::subjects::{Declared, Subject, Subjects};
 use super::{Plan, Types};
+use crate::framing::SchemaId;
+use crate::review::Part;
 use crate::{CodecError, Registry, RegistryError};
 
 /// How long a registry's failure answers for it, so that it is not asked again for each record.
 const FAILURE_LIFE: Duration = Duration::from_secs(1);
 
 pub(super) struct Catalog {
-    registry: Arc<dyn Registry>,
-    subject: String,
-    schema: Option<(String, Types)>,
-    own_id: OnceLock<u32>,
+    pub(super) registry: Arc<dyn Registry>,
+    pub(super) part: Part,
+    own: Option<(Types, Subjects)>,
     failed_registration: Mutex<Option<Failure>>,
     /// By the writer's id. An error here is final.
-    plans: Mutex<HashMap<u32, Result<Arc<Plan>, CodecError>>>,
+    plans: Mutex<HashMap<SchemaId, Result<Arc<Plan>, CodecError>>>,
     /// Held during a look-up, so that tasks that meet a new id together make one call. Known ids do not wait for it.
-    failed_look_ups: Mutex<HashMap<u32, Failure>>,
+    failed_look_ups: Mutex<HashMap<SchemaId, Failure>>,
 }
 
 struct Failure {
@@ -40,12 +42,12 @@ impl Failure {
 }
 
 impl Catalog {
-    pub(super) fn new(schema: Option<&str>, topic: &str, registry: Arc<dyn Registry>) -> Result<Catalog, String> {
+    pub(super) fn new(declared: Declared<'_>, registry: Arc<dyn Registry>) -> Result<Catalog, String> {
+        let own = |text: String| Ok::<_, String>((Types::parse(&text)?, declared.subjects(text)?));
         Ok(Catalog {
             registry,
-            subject: format!("{topic}-value"),
-            schema: schema.map(|text| Types::parse(text).map(|types| (text.to_owned(), types))).transpose()?,
-            own_id: OnceLock::new(),
+            part: declared.part,
+            own: declared.text()?.map(own).transpose()?,
             failed_registration: Mutex::default(),
             plans: Mutex::default(),
             failed_look_ups: Mutex::default(),
@@ -53,41 +55,40 @@ impl Catalog {
     }
 
     #[inline]
+    pub(super) fn own(&self) -> Option<&(Types, Subjects)> {
+        self.own.as_ref()
+    }
+
+    #[inline]
     pub(super) fn types(&self) -> Option<&Types> {
-        self.schema.as_ref().map(|(_, types)| types)
+        self.own().map(|(types, _)| types)
     }
 
     pub(super) fn register(&self) -> Result<(), RegistryError> {
-        if let (Some((text, _)), None) = (&self.schema, self.own_id.get()) {
-            let id = self.registry.register(&self.subject, text)?;
-            self.own_id.get_or_init(|| id);
-        }
-        Ok(())
+        let mut subjects = self.own.iter().flat_map(|(_, subjects)| subjects.all());
+        subjects.try_for_each(|subject| subject.register(&*self.registry).map(drop))
     }
 
     /// The id to write in records.
     #[inline]
-    pub(super) fn own_id(&self) -> Result<u32, CodecError> {
-        self.own_id.get().map_or_else(|| self.register_late(), |&id| Ok(id))
+    pub(super) fn id_in(&self, subject: &Subject) -> Result<u32, CodecError> {
+        subject.id.get().map_or_else(|| self.register_late(subject), |&id| Ok(id))
     }
 
     /// Even a refusal is a `Retry`: it is no fault of the record at hand, which must not become a dead letter.
     #[cold]
-    fn register_late(&self) -> Result<u32, CodecError> {
+    fn register_late(&self, subject: &Subject) -> Result<u32, CodecError> {
         let mut failure = self.failed_registration.lock();
-        if !failure.as_ref().is_some_and(Failure::is_fresh) {
-            let describe = |error| Failure::new(format!("cannot register `{}`: {error}", self.subject));
-            *failure = self.register().err().map(describe);
+        if let Some(failure) = failure.as_ref().filter(|failure| failure.is_fresh()) {
+            return Err(failure.error.clone());
         }
-        match (self.own_id.get(), &*failure) {
-            (Some(&id), _) => Ok(id),
-            (None, Some(failure)) => Err(failure.error.clone()),
-            (None, None) => Err(CodecError::bad("there is no Avro schema to register")),
-        }
+        subject.register(&*self.registry).map_err(|error| {
+            failure.insert(Failure::new(format!("cannot register `{}`: {error}", subject.name))).error.clone()
+        })
     }
 
     /// How to read records written with schema `id`.
-    pub(super) fn plan(&self, id: u32) -> Result<Arc<Plan>, CodecError> {
+    pub(super) fn plan(&self, id: SchemaId) -> Result<Arc<Plan>, CodecError> {
         let known = || self.plans.lock().get(&id).cloned();
         if let Some(plan) = known() {
             return plan;
@@ -100,7 +101,11 @@ impl Catalog {
             return Err(failure.error.clone());
         }
         failures.retain(|_, failure| failure.is_fresh());
-        let writer = match self.registry.schema(id) {
+        let text = match id {
+            SchemaId::Number(number) => self.registry.schema(number),
+            SchemaId::Guid(_) => self.registry.schema_by_guid(&id.to_string()),
+        };
+        let writer = match text {
             Ok(text) => Types::parse_writer(&text),
             Err(RegistryError::Refused(cause)) => Err(cause),
             Err(error) => {

@@ -8,6 +8,8 @@ mod catalog;
 mod compound;
 mod plan;
 mod read;
+mod review;
+mod subjects;
 mod types;
 mod wire;
 mod write;
@@ -21,7 +23,11 @@ use serde::de::DeserializeOwned;
 use self::catalog::Catalog;
 use self::plan::Plan;
 use self::read::Reader;
+pub(crate) use self::subjects::Declared;
+use self::subjects::Subjects;
 pub(crate) use self::types::{Field, Type, Types};
+use crate::framing::{SchemaId, frame};
+use crate::review::SchemaReview;
 use crate::tombstone::Present;
 use crate::{CodecError, Registry, RegistryError, json};
 
@@ -33,11 +39,15 @@ pub(crate) struct Avro {
     catalog: Arc<Catalog>,
     /// This clone's copy of the catalog's plans, which needs no lock.
     plans: BTreeMap<u32, Arc<Plan>>,
+    plans_by_guid: BTreeMap<[u8; 16], Arc<Plan>>,
 }
 
+const NO_SCHEMA: &str = "writing Avro needs a schema: give the stream a `schema`";
+
 impl Avro {
-    pub(crate) fn new(schema: Option<&str>, topic: &str, registry: Arc<dyn Registry>) -> Result<Avro, String> {
-        Ok(Avro { catalog: Arc::new(Catalog::new(schema, topic, registry)?), plans: BTreeMap::new() })
+    pub(crate) fn new(declared: Declared<'_>, registry: Arc<dyn Registry>) -> Result<Avro, String> {
+        let catalog = Arc::new(Catalog::new(declared, registry)?);
+        Ok(Avro { catalog, plans: BTreeMap::new(), plans_by_guid: BTreeMap::new() })
     }
 
     #[inline]
@@ -47,41 +57,59 @@ impl Avro {
 
     #[inline]
     pub(crate) fn types_for_writing(&self) -> Result<&Types, &'static str> {
-        self.types().ok_or("writing Avro needs a schema: give the stream a `schema`")
+        self.types().ok_or(NO_SCHEMA)
     }
 
     pub(crate) fn register(&self) -> Result<(), RegistryError> {
         self.catalog.register()
     }
 
+    pub(crate) fn review(&self) -> Result<Vec<SchemaReview>, RegistryError> {
+        review::review(&self.catalog)
+    }
+
+    /// `header` names the schema, if the record has such a header.
     #[inline]
-    pub(crate) fn decode<T: DeserializeOwned>(&mut self, bytes: &[u8]) -> Result<T, CodecError> {
-        self.read(bytes, |reader| T::deserialize(Present(reader.root())).map_err(CodecError::bad))
+    pub(crate) fn decode<T: DeserializeOwned>(&mut self, header: Option<&[u8]>, bytes: &[u8]) -> Result<T, CodecError> {
+        self.read(header, bytes, |reader| T::deserialize(Present(reader.root())).map_err(CodecError::bad))
     }
 
     pub(crate) fn decode_json(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {
-        self.read(bytes, |reader| json::transcode(reader.root(), out))
+        self.read(None, bytes, |reader| json::transcode(reader.root(), out))
     }
 
     #[inline]
     pub(crate) fn encode<T: Serialize>(&self, value: &T, out: &mut Vec<u8>) -> Result<(), CodecError> {
-        let types = self.types_for_writing().map_err(CodecError::bad)?;
-        let [a, b, c, d] = self.catalog.own_id()?.to_be_bytes();
-        out.extend_from_slice(&[0, a, b, c, d]);
-        write::root(types, value, out).map_err(CodecError::bad)
+        let (types, subjects) = self.catalog.own().ok_or_else(|| CodecError::bad(NO_SCHEMA))?;
+        if let Subjects::One(subject) = subjects {
+            out.extend_from_slice(&frame(self.catalog.id_in(subject)?));
+        }
+        let start = out.len();
+        write::root(types, value, out).map_err(CodecError::bad)?;
+        if let Subjects::PerBranch(subjects) = subjects {
+            // The schema's id takes the place of the branch's number.
+            let mut rest = wire::Input(&out[start..]);
+            let id = self.catalog.id_in(rest.one_of(subjects).map_err(CodecError::bad)?)?;
+            out.splice(start..out.len() - rest.0.len(), frame(id));
+        }
+        Ok(())
     }
 
     #[inline]
     fn read<T>(
         &mut self,
+        header: Option<&[u8]>,
         bytes: &[u8],
         read: impl FnOnce(&mut Reader<'_>) -> Result<T, CodecError>,
     ) -> Result<T, CodecError> {
-        let &[0, a, b, c, d, ref body @ ..] = bytes else {
-            return Err(CodecError::bad("not Confluent-framed Avro, which starts with a zero and a 4-byte schema id"));
+        let framed =
+            header.map_or_else(|| SchemaId::split(bytes), |header| Some((SchemaId::of_header(header)?, bytes)));
+        let Some((id, body)) = framed else { return Err(unframed(header)) };
+        let known = match id {
+            SchemaId::Number(number) => self.plans.get(&number),
+            SchemaId::Guid(guid) => self.plans_by_guid.get(&guid),
         };
-        let id = u32::from_be_bytes([a, b, c, d]);
-        let plan = match self.plans.get(&id) {
+        let plan = match known {
             Some(plan) => plan,
             None => self.fetch(id)?,
         };
@@ -94,7 +122,19 @@ impl Avro {
     }
 
     #[cold]
-    fn fetch(&mut self, id: u32) -> Result<&Arc<Plan>, CodecError> {
-        Ok(self.plans.entry(id).or_insert(self.catalog.plan(id)?))
+    fn fetch(&mut self, id: SchemaId) -> Result<&Arc<Plan>, CodecError> {
+        let plan = self.catalog.plan(id)?;
+        Ok(match id {
+            SchemaId::Number(number) => self.plans.entry(number).or_insert(plan),
+            SchemaId::Guid(guid) => self.plans_by_guid.entry(guid).or_insert(plan),
+        })
     }
+}
+
+#[cold]
+fn unframed(header: Option<&[u8]>) -> CodecError {
+    CodecError::bad(match header {
+        None => "not Confluent-framed Avro, which starts with a zero and a 4-byte schema id",
+        Some(_) => "its schema id header is neither a zero and a 4-byte id, nor a one and a 16-byte GUID",
+    })
 }
