@@ -1,6 +1,7 @@
 # Gives an account's balance after each payment.
 name: ledger
 partitions: 4
+dead_letters: { topic: ledger-dead-letters }
 
 streams:
   payments: { topic: payments, format: avro, schema: ../../schemas/examples/payment.avsc, key: account }

@@ -24,6 +24,8 @@ pub struct Overrides {
     pub memory: Option<u64>,
     /// Replaces `workers`.
     pub workers: Option<usize>,
+    /// Replaces `standby`.
+    pub standby: Option<bool>,
 }
 
 impl fmt::Debug for Overrides {
@@ -38,6 +40,7 @@ impl fmt::Debug for Overrides {
             .field("state_dir", &self.state_dir)
             .field("memory", &self.memory)
             .field("workers", &self.workers)
+            .field("standby", &self.standby)
             .finish()
     }
 }

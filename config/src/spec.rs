@@ -29,6 +29,8 @@ pub struct Spec {
     pub memory: u64,
     /// Worker threads, 1 to 256. Default: one per core, and no more than there are tasks.
     pub workers: Option<usize>,
+    /// Whether a copy keeps the state of every task, and catches up before it joins. Default: no.
+    pub standby: bool,
     /// Partitions of the topics that Potok creates. Default: the broker's.
     pub partitions: Option<u32>,
     /// What all topics share, and the settings of those that Potok derives.

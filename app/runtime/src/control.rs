@@ -52,6 +52,21 @@ pub struct Version {
     pub values: DynamicValues,
     /// The parameters in the spec that was last deployed.
     deployed: DynamicValues,
+    /// Every order to replay dead letters so far, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replays: Vec<Replay>,
+    /// The names of inputs that go to the dead letters if they are bad.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<String>,
+}
+
+/// An order to replay the pipeline's dead letters in a range of offsets.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Replay {
+    pub(crate) topic_id: String,
+    pub(crate) partition: u32,
+    pub(crate) from: i64,
+    pub(crate) to: i64,
 }
 
 impl Version {
@@ -196,7 +211,10 @@ impl Control {
             };
             let value = serde_json::to_vec(&next).expect("a version is plain data");
             if value.len() > MOST_BYTES {
-                return Err(Failure::Stop(format!("the dynamic parameters take more than {} KiB", MOST_BYTES >> 10)));
+                return Err(Failure::Stop(format!(
+                    "the dynamic parameters and the orders to replay take more than {} KiB",
+                    MOST_BYTES >> 10
+                )));
             }
             self.log.append(&self.plan.topics[CONTROL].name, next.id.as_bytes(), &value)?;
             self.catch_up()?;

@@ -5,7 +5,6 @@
 //! seen, in the new generation, that this is still the last. Its cache stays, so that costs one request.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -14,9 +13,9 @@ use potok_core::log::Change;
 use potok_core::system::thread::{self, Thread};
 
 use crate::backoff::persist;
-use crate::lane::Lane;
 use crate::session::Session;
-use crate::worker::{self, Order, Owned};
+use crate::standby::Standby;
+use crate::worker::{self, Lanes, Order, Owned};
 
 pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
     let start = |number: usize| {
@@ -35,8 +34,12 @@ pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
         tasks.extend(std::iter::from_fn(|| thread::receive(&replies)).flatten().map(|task| (task.partition(), task)));
     };
 
-    // A task's lane outlives its ownership, so that its next restore comes after its last checkpoint.
-    let (mut lanes, mut tasks) = (BTreeMap::new(), BTreeMap::new());
+    let (lanes, mut tasks) = (Arc::<Lanes>::default(), BTreeMap::new());
+    if session.plan().spec.standby {
+        let mut standby = Standby::new(session.clone(), lanes.clone());
+        standby.catch_up()?;
+        session.spawn("standby", move |_| standby.follow());
+    }
     let mut membership = None;
     while !session.is_ending() {
         let Some(member) = &mut membership else {
@@ -61,10 +64,8 @@ pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
             Change::Revoked(revoked) => revoked.iter().filter_map(|task| tasks.remove(task)).for_each(Owned::release),
             Change::Assigned(added, generation) => {
                 for task in added.into_iter().filter(|task| *task < session.layout.tasks()) {
-                    let lane = lanes.entry(task).or_insert_with(|| Arc::new(Lane::new(format!("task-{task}"))));
-                    tasks.entry(task).or_insert_with(|| Owned::new(session.clone(), task, lane.clone()));
+                    tasks.entry(task).or_insert_with(|| Owned::new(session.clone(), task, lanes.of(task)));
                 }
-                session.owned.store(tasks.len(), Ordering::Relaxed);
                 *session.unheard.lock() = Some(tasks.keys().copied().collect());
                 let mut hands: Vec<_> = workers.iter().map(|_| Vec::new()).collect();
                 for (turn, task) in std::mem::take(&mut tasks).into_values().enumerate() {

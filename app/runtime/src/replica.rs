@@ -54,6 +54,8 @@ pub(crate) struct Replica {
     /// Whether tasks are reading the store, so that it must not be rebuilt; and whether it has to be.
     pub(crate) is_live: bool,
     pub(crate) is_stale: bool,
+    /// Whether a standby was the last to use it, so that a task can take it as it is.
+    pub(crate) stands_by: bool,
 }
 
 /// What catching up read.
@@ -83,8 +85,16 @@ impl Replica {
         let found =
             store.get(BOOKMARK, &[], &mut stored)?.then(|| versioned::<Bookmark>("its bookmark", &stored, VERSION));
         let readers = feeds.iter().map(|_| None).collect();
-        let mut replica =
-            Self { store, feeds, bookmark: fresh, readers, synced: Instant::now(), is_live: false, is_stale: false };
+        let mut replica = Self {
+            store,
+            feeds,
+            bookmark: fresh,
+            readers,
+            synced: Instant::now(),
+            is_live: false,
+            is_stale: false,
+            stands_by: false,
+        };
         match found {
             None => {}
             Some(Err(unreadable)) => replica.wipe(&unreadable.to_string())?,
@@ -183,8 +193,8 @@ impl Replica {
                 self.feeds[0].topic
             )));
         }
+        self.bookmark.current_at = began;
         if offsets != self.bookmark.offsets {
-            self.bookmark.current_at = began;
             self.write(update, offsets, true)?;
         }
         Ok(Some(restored))

@@ -10,7 +10,12 @@ use potok_core::plan::Plan;
 use potok_core::system::{Instant, Mutex};
 use potok_core::{Error, Host, Measurement, Provision, Result, Shared};
 
-/// The least time between two warnings of late messages.
+/// The counters that are worth a warning.
+const WARNINGS: [(&str, &str); 2] = [
+    (potok_core::LATE_MESSAGES, "messages came after the watermark had passed them"),
+    (potok_core::DEAD_LETTER_COUNT, "bad inputs went to the dead letters; see `dead-letters list`"),
+];
+/// The least time between two warnings of one kind.
 const WARN_EVERY: Duration = Duration::from_secs(30);
 
 /// The engine's [`Host`].
@@ -20,7 +25,7 @@ pub struct Services {
     /// In the order in which they were built.
     built: Mutex<Vec<(String, Shared)>>,
     totals: Mutex<BTreeMap<(String, String), Measurement>>,
-    warned: Mutex<Option<Instant>>,
+    warned: Mutex<BTreeMap<&'static str, Instant>>,
     /// Started when a function first needs it.
     tokio: OnceLock<tokio::runtime::Runtime>,
 }
@@ -84,11 +89,13 @@ impl Host for Services {
             .entry((owner.to_owned(), name.to_owned()))
             .and_modify(|total| *total = total.then(measurement))
             .or_insert(measurement);
-        if let (potok_core::LATE_MESSAGES, Measurement::Count(total)) = (name, total) {
+        if let (Some((name, warning)), Measurement::Count(total)) =
+            (WARNINGS.iter().find(|(each, _)| *each == name), total)
+        {
             let mut warned = self.warned.lock();
-            if warned.is_none_or(|warned| warned.elapsed() > WARN_EVERY) {
-                tracing::warn!(input = owner, total, "messages came after the watermark had passed them");
-                *warned = Some(Instant::now());
+            if warned.get(name).is_none_or(|warned| warned.elapsed() > WARN_EVERY) {
+                tracing::warn!(input = owner, total, "{warning}");
+                warned.insert(name, Instant::now());
             }
         }
     }

@@ -1,7 +1,7 @@
 //! A session: a run on one layout of the topics, and what its threads share.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use potok_core::Failure;
@@ -31,8 +31,8 @@ pub(crate) struct Session {
     pub(crate) workers: usize,
     pub(crate) budget: Budget,
     pub(crate) joins: Joins,
-    /// How many tasks this process has.
-    pub(crate) owned: AtomicUsize,
+    /// The tasks that this process has.
+    pub(crate) held: Mutex<BTreeSet<u32>>,
     /// Those of them that have not committed since the last rebalance; `None` before the first.
     pub(crate) unheard: Mutex<Option<BTreeSet<u32>>>,
     directions: Mutex<Arc<Directions>>,
@@ -71,7 +71,7 @@ pub(crate) fn run(runtime: &Arc<Runtime>) -> Result<Outcome, RunError> {
         cluster,
         workers,
         joins: Joins::default(),
-        owned: AtomicUsize::new(0),
+        held: Mutex::default(),
         unheard: Mutex::default(),
         directions: Mutex::new(Arc::new(Directions::new(plan, control.current()))),
         listeners: Mutex::default(),
@@ -120,6 +120,10 @@ impl Session {
         self.threads.lock().push(handle);
         self.listeners.lock().push(thread.clone());
         thread
+    }
+
+    pub(crate) fn holds(&self, task: u32) -> bool {
+        self.held.lock().contains(&task)
     }
 
     pub(crate) fn is_ending(&self) -> bool {

@@ -22,6 +22,9 @@ pub(super) enum Command {
     /// Reads and changes dynamic parameters
     #[command(subcommand)]
     Params(Params),
+    /// Lists and replays bad records, and sets a blocking one aside
+    #[command(subcommand)]
+    DeadLetters(super::letters::Command),
     /// Makes every copy keep its tasks and do no work
     Pause(Pipeline),
     /// Lets a paused or drained pipeline work again
@@ -127,6 +130,9 @@ pub(super) struct Pipeline {
     /// Worker threads
     #[arg(long, env = "POTOK_WORKERS", value_name = "COUNT")]
     workers: Option<usize>,
+    /// Keep the state of other copies' tasks too, and catch up before joining
+    #[arg(long, env = "POTOK_STANDBY", value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
+    standby: Option<bool>,
 }
 
 impl Pipeline {
@@ -140,6 +146,7 @@ impl Pipeline {
             instance: self.instance.clone(),
             memory: self.memory,
             workers: self.workers,
+            standby: self.standby,
         };
         Spec::load(&self.spec, &overrides)
     }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod control;
+mod letters;
 mod run;
 
 use std::ffi::OsString;
@@ -97,6 +98,7 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
             let topics: Vec<_> = plan.topics.iter().map(|topic| &*topic.name).collect();
             print(format_args!("{} is valid. Its topics: {}", plan.spec.name, topics.join(", ")))
         }
+        Command::DeadLetters(command) => letters::run(app, &command),
         Command::Params(command) => control::params(app, command),
         Command::Start(pipeline) | Command::Resume(pipeline) => control::order(app, &pipeline, RunState::Running, None),
         Command::Pause(pipeline) => control::order(app, &pipeline, RunState::Paused, None),

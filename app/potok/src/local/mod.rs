@@ -100,7 +100,7 @@ fn pump(
             None if feeders.is_empty() => signals.end_input(),
             _ => {}
         }
-        printer.print()?;
+        printer.print(plan)?;
         if over {
             return failure.map_or(Ok(()), |(error, _)| Err(error));
         }

@@ -3,10 +3,12 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use potok_core::format::letter::DeadLetter;
 use potok_core::log::{Consumer, Reader};
-use potok_core::plan::Plan;
-use potok_core::{Position, Records};
+use potok_core::plan::{DEAD_LETTERS, Plan};
+use potok_core::{Position, Record, Records};
 use potok_memory::MemoryLog;
+use potok_runtime::letters::LetterView;
 use potok_schemas::Codec;
 
 use crate::cli::Exit;
@@ -29,8 +31,11 @@ pub(super) struct Printer {
 impl Printer {
     pub(super) fn new(plan: &Plan, log: &MemoryLog) -> Result<Self, Exit> {
         let mut topics = Vec::new();
-        for (index, topic) in
-            plan.topics.iter().enumerate().filter(|(_, topic)| topic.written && topic.stream.is_some())
+        for (index, topic) in plan
+            .topics
+            .iter()
+            .enumerate()
+            .filter(|(index, topic)| topic.written && (topic.stream.is_some() || *index == DEAD_LETTERS))
         {
             let opening = format!(r#"{{"topic":{},"key":"#, serde_json::Value::from(&*topic.name));
             let reader = Arc::new(log.clone()).open(&topic.name, 0, None)?;
@@ -45,7 +50,7 @@ impl Printer {
     }
 
     /// Prints what has been committed.
-    pub(super) fn print(&mut self) -> Result<(), Exit> {
+    pub(super) fn print(&mut self, plan: &Plan) -> Result<(), Exit> {
         let mut keys = Codec::bytes();
         for topic in &mut self.topics {
             let end = topic.reader.known_end().unwrap_or(0);
@@ -54,6 +59,11 @@ impl Printer {
                 self.text.clear();
                 topic.reader.fetch(&mut self.records, 2_048)?;
                 for (place, record) in self.records.iter() {
+                    topic.next = place.offset + 1;
+                    if topic.index == DEAD_LETTERS {
+                        print_letter(plan, record, &mut self.text);
+                        continue;
+                    }
                     for (before, codec, bytes) in
                         [(&*topic.opening, &mut keys, record.key), (r#","value":"#, &mut topic.codec, record.value)]
                     {
@@ -66,11 +76,25 @@ impl Printer {
                         }
                     }
                     self.text.extend_from_slice(b"}\n");
-                    topic.next = place.offset + 1;
                 }
                 io::stdout().write_all(&self.text).map_err(Exit::printing)?;
             }
         }
         Ok(())
     }
+}
+
+/// A dead letter's line has its cause and its origin too.
+fn print_letter(plan: &Plan, record: Record<'_>, text: &mut Vec<u8>) {
+    #[derive(serde::Serialize)]
+    struct Line<'a> {
+        topic: &'a str,
+        #[serde(flatten)]
+        letter: LetterView,
+    }
+
+    let letter = DeadLetter::decode(record).ok().flatten().expect("only this run writes the topic");
+    let line = Line { topic: &plan.topics[DEAD_LETTERS].name, letter: LetterView::whole(plan, &letter) };
+    serde_json::to_writer(&mut *text, &line).expect("a letter is plain data");
+    text.push(b'\n');
 }

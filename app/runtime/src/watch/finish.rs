@@ -25,11 +25,13 @@ impl Finish {
     pub(super) fn advance(&mut self, session: &Session, fire_timers: bool) -> Result<bool, Failure> {
         // An earlier run's records can say that all is done, while a task that loads would find a reason to stop.
         let (known, loaded) = (self.ends.len(), session.unheard.lock().as_ref().is_some_and(|tasks| tasks.is_empty()));
+        let directions = session.directions();
         let finished = self.check(session.plan(), &session.layout, &*session.runtime.log, |input, record, end| {
             let flushes = fire_timers
                 && session.plan().inputs().any(|(stage, each)| each.id == input.id && stage.time_group.is_some());
             let mark = record.get(&input.id);
-            mark.offset >= Some(end) && (!flushes || mark.flags & FLUSHED != 0)
+            let replayed = directions.replays.is_empty() || record.control >= directions.version;
+            replayed && mark.offset >= Some(end) && (!flushes || mark.flags & FLUSHED != 0)
         });
         if self.ends.len() > known {
             session.direct(|directions| directions.ends = self.ends.clone());

@@ -17,7 +17,7 @@ pub(crate) use time::TimeView;
 
 use crate::backoff::Backoff;
 use crate::commit_record::CommitRecord;
-use crate::control::{Control, RunState, Version};
+use crate::control::{Control, Replay, RunState, Version};
 use crate::session::{Outcome, Session};
 use crate::{Ending, Signals, topics};
 
@@ -37,6 +37,8 @@ pub(crate) struct Directions {
     pub(crate) version: u64,
     pub(crate) state: RunState,
     pub(crate) values: Arc<DynamicValues>,
+    pub(crate) replays: Arc<[Replay]>,
+    pub(crate) set_aside: Arc<[String]>,
     /// Where a finite run ends, as far as that is known.
     pub(crate) ends: Ends,
     pub(crate) time: Option<TimeView>,
@@ -48,6 +50,8 @@ impl Directions {
             version: 0,
             state: RunState::Running,
             values: Arc::new(plan.dynamic_values()),
+            replays: Arc::default(),
+            set_aside: Arc::default(),
             ends: Ends::new(),
             time: None,
         };
@@ -57,6 +61,7 @@ impl Directions {
 
     fn obey(&mut self, plan: &Plan, version: &Version) {
         (self.version, self.state) = (version.number, version.state);
+        (self.replays, self.set_aside) = (version.replays[..].into(), version.set_aside[..].into());
         match plan.check_dynamic(&version.values) {
             Ok(()) => self.values = Arc::new(version.values.clone()),
             // During an upgrade, a newer copy can store what this one cannot read.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use potok_config::Guarantee;
 use potok_core::Failure;
 use potok_core::engine::{Setup, Task};
-use potok_core::plan::CHANGELOG;
+use potok_core::plan::{CHANGELOG, JoinPlan};
 
 use crate::commit_record::CommitRecord;
 use crate::joins::Joined;
-use crate::replica::{Access, Feed, Replica};
+use crate::replica::{Access, Feed, Replica, Restored};
 use crate::session::Session;
 use crate::topics;
 
@@ -38,29 +38,14 @@ pub(super) fn load(
     let (plan, runtime) = (session.plan(), &session.runtime);
     // The changelog's end means something only after this.
     let commit = last_commit(session, partition)?;
-    *replica = None;
-    let store = runtime.stores.open(&format!("task-{partition}"), session.budget.store)?;
-    let replica = replica.insert(Replica::new(store, &session.cluster, feeds(session, partition))?);
-    let restored = session.restore(|consumer| {
-        let restored =
-            replica.catch_up(&Access { log: &*runtime.log, consumer, buffer: session.budget.restore }, cancelled);
-        replica.stop_reading();
-        restored
-    });
-    let Some(restored) = restored? else { return Ok(None) };
+    let Some(restored) = catch_up(session, partition, replica, cancelled)? else { return Ok(None) };
     if restored.records > 0 {
         tracing::info!(task = partition, from = restored.from, records = restored.records, "restored");
     }
-
-    let (mut joined, mut lookups) = (Vec::new(), vec![None; plan.joins.len()]);
-    for (index, join) in plan.joins.iter().enumerate() {
-        if join.readers.iter().any(|stage| partition < session.layout.widths[*stage]) {
-            let Some(copy) = session.joins.acquire(session, index, partition, cancelled)? else { return Ok(None) };
-            lookups[index] = Some(copy.replica.lock().store.clone());
-            joined.push(copy);
-        }
-    }
-    let (layout, store, host) = (session.layout.clone(), replica.store.clone(), runtime.services.clone());
+    let Some(joined) = lookups(session, partition, cancelled)? else { return Ok(None) };
+    let lookups = joined.iter().map(|copy| Some(copy.as_ref()?.replica.lock().store.clone())).collect();
+    let store = replica.as_ref().expect("it has just caught up").store.clone();
+    let (layout, host) = (session.layout.clone(), runtime.services.clone());
     let task = Task::new(Setup { plan: runtime.plan.clone(), layout, partition, store, lookups, host })?;
     // Without transactions the commit record is written before the changelog.
     let lacks =
@@ -72,7 +57,45 @@ pub(super) fn load(
             task.committed().commit,
         )));
     }
-    Ok(Some(Loaded { task, joined }))
+    Ok(Some(Loaded { task, joined: joined.into_iter().flatten().collect() }))
+}
+
+/// Brings the task's store to the present end of its state topics. Returns `None` if it is cancelled.
+pub(crate) fn catch_up(
+    session: &Session,
+    partition: u32,
+    lane: &mut Option<Replica>,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Option<Restored>, Failure> {
+    let open = || {
+        let store = session.runtime.stores.open(&format!("task-{partition}"), session.budget.store)?;
+        Replica::new(store, &session.cluster, feeds(session, partition))
+    };
+    let mut replica = lane.take().filter(|replica| replica.stands_by).map_or_else(open, Ok)?;
+    replica.stands_by = false;
+    let restored = session.restore(|consumer| {
+        let access = Access { log: &*session.runtime.log, consumer, buffer: session.budget.restore };
+        let restored = replica.catch_up(&access, cancelled);
+        replica.stop_reading();
+        restored
+    })?;
+    *lane = Some(replica);
+    Ok(restored)
+}
+
+/// For each of the plan's joins that the task reads, its copy, caught up. Returns `None` if it is cancelled.
+pub(crate) fn lookups(
+    session: &Session,
+    partition: u32,
+    cancelled: &dyn Fn() -> bool,
+) -> Result<Option<Vec<Option<Arc<Joined>>>>, Failure> {
+    let acquire = |(index, join): (usize, &JoinPlan)| {
+        if join.readers.iter().all(|stage| partition >= session.layout.widths[*stage]) {
+            return Ok(Some(None));
+        }
+        Ok(session.joins.acquire(session, index, partition, cancelled)?.map(Some))
+    };
+    session.plan().joins.iter().enumerate().map(acquire).collect()
 }
 
 fn feeds(session: &Session, partition: u32) -> Vec<Feed> {

@@ -6,8 +6,9 @@
 mod checkpoint;
 mod committer;
 mod feed;
-mod load;
+pub(crate) mod load;
 mod owned;
+mod replay;
 mod running;
 
 use std::sync::Arc;
@@ -20,13 +21,13 @@ use potok_core::engine::{FaultKind, Pending};
 use potok_core::log::{Consumer, Generation, Transaction};
 use potok_core::system::{Instant, thread};
 
-pub(crate) use owned::Owned;
+pub(crate) use owned::{Lanes, Owned};
 
 use crate::RunError;
 use crate::backoff::{Backoff, persist};
 use crate::session::Session;
 use committer::{Committer, Report};
-use running::Activity;
+use running::{Activity, Leave};
 
 /// The longest that an epoch stays open. Under a backlog it does, so that a commit's fixed costs vanish and a key that
 /// changes often is written seldom.
@@ -106,12 +107,15 @@ impl Worker {
         }
         let directions = self.session.directions();
         let (mut activity, mut pending) = (Activity::default(), self.pending());
-        let mut may_checkpoint = self.tasks.iter().all(|task| !task.is_checkpointing());
+        let mut leave = Leave {
+            checkpoint: self.tasks.iter().all(|task| !task.is_checkpointing()),
+            replay: self.tasks.iter_mut().filter_map(Owned::running).all(|task| !task.is_replaying()),
+        };
         for task in &mut self.tasks {
             let Some(running) = task.poll(self.committer.is_settled())? else { continue };
             let before = running.pending().bytes;
             let room = self.epoch_bytes.saturating_sub(pending.bytes);
-            let outcome = running.turn(&self.consumers, &directions, room, &mut may_checkpoint, &mut activity);
+            let outcome = running.turn(&self.consumers, &directions, room, &mut leave, &mut activity);
             pending.bytes = pending.bytes + running.pending().bytes - before;
             match outcome {
                 Err(RunError::Failure(Failure::Retry(cause))) => {

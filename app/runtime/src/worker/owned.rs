@@ -1,9 +1,11 @@
 //! A task that the group has given to this process, from its restore to its release.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use potok_core::Failure;
+use potok_core::system::Mutex;
 
 use super::load::{self, Loaded};
 use super::running::Running;
@@ -14,6 +16,16 @@ use crate::session::Session;
 
 /// The lane in which a task's store is restored and written.
 pub(super) type TaskLane = Arc<Lane<Option<Replica>>>;
+
+/// The tasks' lanes. Each outlives the task's ownership, so that its next restore comes after its last checkpoint.
+#[derive(Default)]
+pub(crate) struct Lanes(Mutex<BTreeMap<u32, TaskLane>>);
+
+impl Lanes {
+    pub(crate) fn of(&self, task: u32) -> TaskLane {
+        self.0.lock().entry(task).or_insert_with(|| Arc::new(Lane::new(format!("task-{task}")))).clone()
+    }
+}
 
 pub(crate) struct Owned {
     session: Arc<Session>,
@@ -30,6 +42,7 @@ pub(crate) struct Owned {
 
 impl Owned {
     pub(crate) fn new(session: Arc<Session>, partition: u32, lane: TaskLane) -> Self {
+        session.held.lock().insert(partition);
         Self {
             session,
             partition,
@@ -103,6 +116,7 @@ impl Owned {
             tracing::info!(task = self.partition, "task released");
         }
         self.lane.run(|replica| *replica = None);
+        self.session.held.lock().remove(&self.partition);
     }
 }
 

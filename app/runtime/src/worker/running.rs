@@ -1,7 +1,6 @@
 //! A restored task at work.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use potok_core::Failure;
@@ -14,6 +13,7 @@ use super::checkpoint::Checkpoints;
 use super::feed::{self, Feed, Gap};
 use super::load::{self, Loaded};
 use super::owned::TaskLane;
+use super::replay::Replayer;
 use crate::commit_record::{BACKLOG, CommitRecord, FLUSHED, IDLE, InputMark};
 use crate::control::RunState;
 use crate::joins::Joined;
@@ -41,12 +41,19 @@ pub(super) struct Activity {
     pub(super) wait: Option<Duration>,
 }
 
+/// What only one of a worker's tasks does at a time, and whether a task may begin it.
+pub(super) struct Leave {
+    pub(super) checkpoint: bool,
+    pub(super) replay: bool,
+}
+
 pub(super) struct Running {
     session: Arc<Session>,
     partition: u32,
     task: Task,
     feeds: Vec<Feed>,
     checkpoints: Checkpoints,
+    replayer: Replayer,
     /// The control version whose parameters it has, and the last that it has obeyed in full.
     configured: Option<u64>,
     obeyed: u64,
@@ -70,6 +77,7 @@ impl Running {
             task,
             feeds,
             checkpoints,
+            replayer: Replayer::default(),
             configured: None,
             obeyed: 0,
             has_news: true,
@@ -88,6 +96,10 @@ impl Running {
         self.checkpoints.queued || self.checkpoints.is_writing()
     }
 
+    pub(super) fn is_replaying(&self) -> bool {
+        self.replayer.is_reading()
+    }
+
     pub(super) fn is_broken(&self) -> bool {
         self.checkpoints.is_broken()
     }
@@ -102,14 +114,14 @@ impl Running {
         consumers: &[Arc<dyn Consumer>],
         directions: &Directions,
         room: usize,
-        may_checkpoint: &mut bool,
+        leave: &mut Leave,
         activity: &mut Activity,
     ) -> Result<(), RunError> {
-        let share = self.session.budget.state / self.session.owned.load(Ordering::Relaxed).max(1);
+        let share = self.session.budget.state / self.session.held.lock().len().max(1);
         self.checkpoints.poll(&mut self.task, share)?;
         let (memory, open) = (self.task.memory(), self.task.pending());
         self.checkpoints.used |= open.urgent;
-        self.checkpoints.queued |= self.checkpoints.is_due(memory, share) && std::mem::take(may_checkpoint);
+        self.checkpoints.queued |= self.checkpoints.is_due(memory, share) && std::mem::take(&mut leave.checkpoint);
         let checkpoints = self.checkpoints.queued;
         let reconfigures = self.configured != Some(directions.version);
         if open.urgent && (checkpoints || reconfigures) {
@@ -118,6 +130,8 @@ impl Running {
         }
         if reconfigures {
             self.task.configure(&directions.values);
+            self.task.stages_mut().iter_mut().for_each(|stage| stage.set_aside(directions.set_aside.clone()));
+            self.feeds.iter_mut().for_each(|feed| feed.backoff.reset());
             self.configured = Some(directions.version);
         }
         if checkpoints && self.task.is_committing() {
@@ -134,6 +148,12 @@ impl Running {
         // The first batch after a checkpoint is always allowed, or a task whose least state is too much would never move.
         let crowded = memory > share && self.checkpoints.used;
         if directions.state != RunState::Paused && room > 0 && !crowded {
+            if let Some(order) = directions.replays.get(self.task.replayed().orders)
+                && (self.is_replaying() || std::mem::take(&mut leave.replay))
+            {
+                activity.busy |=
+                    self.replayer.turn(&self.session, (&mut self.task, self.partition), order, &consumers[0])?;
+            }
             for stage in (0..self.feeds.len()).rev() {
                 self.run_stage(stage, consumers, directions, open.bytes + room, activity)?;
             }
@@ -141,6 +161,7 @@ impl Running {
         let mut sources =
             self.task.stages().iter().flat_map(|stage| stage.inboxes()).filter(|inbox| inbox.plan().upstream.is_none());
         if self.obeyed != directions.version
+            && self.task.replayed().orders >= directions.replays.len()
             && (directions.state != RunState::Draining || sources.all(|inbox| inbox.is_empty()))
         {
             (self.obeyed, self.has_news) = (directions.version, true);
@@ -188,7 +209,9 @@ impl Running {
                     return Ok(());
                 }
                 Err(fault) if fault.kind == FaultKind::BadRecord && self.session.runtime.ending == Ending::Never => {
-                    tracing::error!("{fault}; this partition waits");
+                    let mend =
+                        fault.name.as_ref().map(|name| format!(". To go on: `dead-letters set-aside SPEC {name}`"));
+                    tracing::error!("{fault}; this partition waits{}", mend.unwrap_or_default());
                     feed.backoff.wait(RETRY_BAD_RECORD);
                     return Ok(());
                 }
@@ -264,6 +287,7 @@ impl Running {
     /// Goes back to the last confirmed commit. The inputs are read again from there.
     pub(super) fn undo(&mut self) {
         self.task.undo();
+        self.replayer = Replayer::default();
         self.feeds = self.task.stages().iter().map(|stage| Feed::new(self.session.plan(), stage)).collect();
         (self.has_news, self.obeyed) = (true, 0);
     }

@@ -1,0 +1,252 @@
+//! What an operator does with dead letters: reads them, has them replayed, and sets a blocking record aside.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use potok_config::suggest;
+use potok_core::format::letter::{DeadLetter, Origin};
+use potok_core::log::{Fetched, Log, ReadLimits, TopicInfo};
+use potok_core::plan::{DEAD_LETTERS, Plan};
+use potok_core::system::{Instant, thread};
+use potok_core::{Failure, Records};
+use potok_schemas::Codec;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::control::{Control, Replay};
+
+/// How many names stay set aside, the latest last.
+const MOST_SET_ASIDE: usize = 100;
+/// How long a read may bring nothing.
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// A dead letter's place in its topic, written `PARTITION:OFFSET`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct LetterId(pub u32, pub i64);
+
+impl FromStr for LetterId {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parts =
+            text.split_once(':').and_then(|(partition, offset)| partition.parse().ok().zip(offset.parse().ok()));
+        let id = parts
+            .filter(|(_, offset)| (0..i64::MAX).contains(offset))
+            .map(|(partition, offset)| Self(partition, offset));
+        id.ok_or("write PARTITION:OFFSET, as `dead-letters list` prints it")
+    }
+}
+
+impl fmt::Display for LetterId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.0, self.1)
+    }
+}
+
+/// A dead letter as people and scripts read it.
+#[derive(Debug, Serialize)]
+pub struct LetterView {
+    /// The name of the record, timer or visit that failed.
+    pub origin: String,
+    /// The node.
+    pub node: String,
+    /// The key.
+    pub key: Box<RawValue>,
+    /// What went wrong.
+    pub cause: String,
+    /// The record's size, if the letter has only its beginning.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cut_from: Option<usize>,
+    /// The value: decoded if it can be, and otherwise text or a list of bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<Box<RawValue>>,
+    /// The record's own headers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<[Box<RawValue>; 2]>,
+}
+
+fn json(codec: Option<Codec>, bytes: Option<&[u8]>) -> Box<RawValue> {
+    let decode = |mut codec: Codec| {
+        let mut text = Vec::new();
+        codec.decode_json(bytes?, &mut text).ok()?;
+        serde_json::from_slice(&text).ok()
+    };
+    codec.into_iter().chain([Codec::bytes()]).find_map(decode).unwrap_or_default()
+}
+
+impl LetterView {
+    /// Without the record's value and headers.
+    pub fn brief(letter: &DeadLetter<'_>) -> Self {
+        Self {
+            origin: letter.origin.name(letter.partition),
+            node: letter.node.to_owned(),
+            key: json(None, letter.record.key),
+            cause: letter.cause.to_owned(),
+            cut_from: letter.cut_from,
+            value: None,
+            headers: Vec::new(),
+        }
+    }
+
+    /// With them.
+    pub fn whole(plan: &Plan, letter: &DeadLetter<'_>) -> Self {
+        let Origin::Record { topic, .. } = letter.origin else { return Self::brief(letter) };
+        let codec = plan.topics.iter().find(|each| *each.name == *topic).map(|topic| topic.codec.clone());
+        let headers = letter.record.headers.iter().map(|(name, value)| [json(None, Some(name)), json(None, value)]);
+        Self { value: Some(json(codec, letter.record.value)), headers: headers.collect(), ..Self::brief(letter) }
+    }
+}
+
+/// A dead letter in its topic.
+pub struct Posted<'a> {
+    /// Where it is.
+    pub id: LetterId,
+    /// When it was written, in milliseconds since 1970.
+    pub at: i64,
+    /// Whether its replay has been ordered.
+    pub replayed: bool,
+    /// The letter.
+    pub letter: DeadLetter<'a>,
+}
+
+/// What an order to replay came to.
+#[derive(Debug, Default, Serialize)]
+pub struct Ordered {
+    /// The control version that has the order.
+    pub version: u64,
+    /// How many letters it adds.
+    pub ordered: u64,
+    /// How many cannot be replayed, by the reason.
+    pub left_out: BTreeMap<String, u64>,
+}
+
+/// A pipeline's dead letters.
+pub struct Letters {
+    plan: Arc<Plan>,
+    log: Arc<dyn Log>,
+    control: Control,
+    topic: TopicInfo,
+}
+
+impl Letters {
+    /// Finds the topic, and what has been replayed.
+    pub fn open(plan: Arc<Plan>, log: Arc<dyn Log>) -> Result<Self, Failure> {
+        let (control, name) = (Control::open(plan.clone(), log.clone())?, &plan.topics[DEAD_LETTERS].name);
+        let topic = log.describe(name)?.ok_or_else(|| Failure::Stop(format!("there is no topic {name}")))?;
+        Ok(Self { plan, log, control, topic })
+    }
+
+    /// Visits the letters with these ids, or with none all of this pipeline's, in order.
+    pub fn each<E: From<Failure>>(
+        &self,
+        ids: &[LetterId],
+        mut visit: impl FnMut(Posted<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let orders = self.control.current().replays.iter().filter(|order| order.topic_id == self.topic.id);
+        let orders: BTreeMap<_, _> = orders.map(|order| (LetterId(order.partition, order.from), order.to)).collect();
+        let (name, mut unseen) = (&self.plan.topics[DEAD_LETTERS].name, BTreeSet::from_iter(ids.iter().copied()));
+        let consumer = self.log.consumer(ReadLimits { prefetch: 16 << 20, patience: Duration::from_millis(25) })?;
+        let (starts, ends) =
+            (self.log.starts(name, 0..self.topic.partitions)?, self.log.ends(name, 0..self.topic.partitions)?);
+        for ((partition, mut start), mut end) in (0..).zip(starts).zip(ends) {
+            if !ids.is_empty() {
+                let wanted = || unseen.iter().filter(|id| id.0 == partition).map(|id| id.1);
+                (start, end) =
+                    (start.max(wanted().min().unwrap_or(end)), end.min(wanted().max().map_or(0, |last| last + 1)));
+            }
+            if start >= end {
+                continue;
+            }
+            let (mut reader, mut heard) = (consumer.clone().open(name, partition, Some(start))?, Instant::now());
+            while start < end {
+                let mut records = Records::default();
+                let fetched = reader.fetch(&mut records, 1_000)?;
+                for (place, record) in records.iter().filter(|(place, _)| place.offset < end) {
+                    let id = LetterId(partition, place.offset);
+                    let letter =
+                        DeadLetter::decode(record).map_err(|cause| Failure::Stop(format!("{name} {id}: {cause}")))?;
+                    let own = letter.filter(|letter| letter.pipeline == self.plan.spec.name);
+                    if let Some(letter) = own.filter(|_| ids.is_empty() || unseen.remove(&id)) {
+                        let order = orders.range(LetterId(partition, 0)..=id).next_back();
+                        let replayed = order.is_some_and(|(_, to)| id.1 < *to);
+                        visit(Posted { id, at: record.timestamp, replayed, letter })?;
+                    }
+                }
+                match (fetched, records.iter().next_back()) {
+                    (Fetched::CaughtUp(_) | Fetched::Ended(_), _) => break,
+                    (_, Some((last, _))) => (start, heard) = (last.offset + 1, Instant::now()),
+                    (Fetched::More, None) if heard.elapsed() < PATIENCE => {
+                        thread::park_timeout(Duration::from_millis(10))
+                    }
+                    _ => return Err(Failure::Retry(format!("cannot read topic {name}")).into()),
+                }
+            }
+        }
+        match unseen.first() {
+            Some(id) => Err(Failure::Stop(format!("the pipeline has no dead letter {id}")).into()),
+            None => Ok(()),
+        }
+    }
+
+    /// Orders the replay of these letters, or with none of all. One that was ordered before is not ordered again.
+    pub fn replay(&mut self, ids: &[LetterId]) -> Result<Ordered, Failure> {
+        let (mut ranges, mut outcome, mut open) = (Vec::<Replay>::new(), Ordered::default(), false);
+        self.each(ids, |Posted { id: LetterId(partition, offset), replayed, letter, .. }| {
+            let refusal = self.plan.replay_target(&letter).err().filter(|_| !replayed);
+            let wanted = !replayed && refusal.is_none();
+            // What lies between two of all letters is no letter of this pipeline. Between two that are named, it may be.
+            let adjoins =
+                |range: &&mut Replay| open && range.partition == partition && (ids.is_empty() || range.to == offset);
+            match ranges.last_mut().filter(adjoins) {
+                _ if !wanted => {}
+                Some(range) => range.to = offset + 1,
+                None => {
+                    ranges.push(Replay { topic_id: self.topic.id.clone(), partition, from: offset, to: offset + 1 })
+                }
+            }
+            refusal.into_iter().for_each(|cause| *outcome.left_out.entry(cause).or_default() += 1);
+            (open, outcome.ordered) = (wanted, outcome.ordered + u64::from(wanted));
+            Ok::<_, Failure>(())
+        })?;
+        let known = self.control.current().replays.len();
+        let version = self.control.change("replay", None, |version| {
+            if version.replays.len() != known {
+                return Err("another replay was ordered meanwhile; nothing was changed, so try again".to_owned());
+            }
+            version.replays.extend(ranges.iter().cloned());
+            Ok(())
+        })?;
+        Ok(Ordered { version: version.number, ..outcome })
+    }
+
+    /// Lets the record, timer or visit of this name go to the dead letters if it is bad. Returns the control version.
+    pub fn set_aside(&mut self, name: &str) -> Result<u64, Failure> {
+        let version = self.control.change("set aside", None, |version| {
+            version.set_aside.retain(|each| each != name);
+            version.set_aside.push(name.to_owned());
+            version.set_aside.drain(..version.set_aside.len().saturating_sub(MOST_SET_ASIDE));
+            Ok(())
+        })?;
+        Ok(version.number)
+    }
+}
+
+/// Refuses a name that no bad input of this pipeline can have.
+pub fn check_origin_name(plan: &Plan, name: &str) -> Result<(), String> {
+    let (origin, numbers) = name.split_once(':').unwrap_or((name, ""));
+    let known: Vec<_> = plan.origin_names().collect();
+    let is_topic = plan.topics.iter().any(|topic| *topic.name == *origin);
+    let is_number = |text: &str| text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
+    if !known.iter().any(|each| each == origin) {
+        let mend = suggest(origin, known.iter().map(String::as_str));
+        Err(format!("the pipeline has no input topic, timer or visitor {origin:?}; {mend}"))
+    } else if numbers.split(':').all(is_number) && (1 + usize::from(is_topic)..=2).contains(&numbers.split(':').count())
+    {
+        Ok(())
+    } else {
+        Err("write TOPIC:PARTITION:OFFSET, or the name that the log gives".to_owned())
+    }
+}
