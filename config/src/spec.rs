@@ -86,11 +86,11 @@ impl Spec {
         read::pipeline(root, &source, overrides).map_err(|problem| source.error(problem))
     }
 
-    /// Drops all that is said of topics' partitions and settings, for a run that has no cluster.
+    /// Drops all that is said of topics' partitions, starts and settings, for a run that has no cluster.
     pub fn forget_topic_settings(&mut self) {
         self.topics = TopicsSpec::default();
         for stream in self.streams.values_mut() {
-            (stream.partitions, stream.settings) = (None, TopicSettings::default());
+            (stream.partitions, stream.start, stream.settings) = (None, None, TopicSettings::default());
         }
         self.computations.values_mut().for_each(|computation| computation.partitions = None);
     }

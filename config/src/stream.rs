@@ -1,6 +1,6 @@
 //! Streams: topics, formats, keys and event time.
 
-use crate::{FieldPath, Located, Span, TopicSettings};
+use crate::{FieldPath, Located, Span, Start, TopicSettings};
 
 /// One entry of `streams`. With `topic` it is a Kafka topic that others can use; without, it stays inside the pipeline.
 #[derive(Debug, Clone)]
@@ -33,6 +33,8 @@ pub struct StreamSpec {
     pub event_time: Option<Located<EventTime>>,
     /// How far out of order event times may be. Default: 0.
     pub disorder: Option<Located<Span>>,
+    /// Where to begin reading, if no position is stored. Default: at the beginning.
+    pub start: Option<Located<Start>>,
     /// What to do when retention has deleted records that were not yet read.
     pub on_lost_input: OnLostInput,
     /// A header in which to write each message's id.

@@ -7,7 +7,7 @@ use super::section::Section;
 use super::{formats, names, topics};
 use crate::error::{Checked, Problem};
 use crate::yaml::Entry;
-use crate::{EventTime, Format, Located, Named, StreamSpec, TimeUnit};
+use crate::{EventTime, Format, Located, Named, Start, StreamSpec, TimeUnit};
 
 const KEYS: &[&str] = &["topic", "key", "event_time", "disorder"];
 const TOPIC_KEYS: &[&str] = &[
@@ -21,6 +21,7 @@ const TOPIC_KEYS: &[&str] = &[
     "repartition",
     "partitions",
     "id_header",
+    "start",
     "on_lost_input",
 ];
 
@@ -67,6 +68,7 @@ fn stream(entry: &Entry, shared_format: Option<Located<Format>>, directory: &Pat
         settings: topics::settings(&section)?,
         event_time: section.optional("event_time", event_time)?,
         disorder: section.optional("disorder", Entry::span)?,
+        start: section.optional("start", start)?,
         on_lost_input: section.or_default("on_lost_input", Entry::keyword)?.value,
         id_header: section.optional("id_header", Entry::text)?,
     };
@@ -85,6 +87,14 @@ fn event_time(entry: &Entry) -> Checked<Located<EventTime>> {
         "timestamp" => EventTime::Timestamp,
         _ => EventTime::Field { field: entry.field()?.value, unit: TimeUnit::default() },
     }))
+}
+
+fn start(entry: &Entry) -> Checked<Located<Start>> {
+    if entry.node.is_map() {
+        let group = Section::new(entry, &["group"])?.required("group", "NAME")?.text()?;
+        return Ok(Located::new(Start::Group(group.value), group.place));
+    }
+    entry.parsed("a place to start", |text| text.parse().map_err(|forms| format!("{forms}; or `{{ group: NAME }}`")))
 }
 
 fn refuse_fields_of_flat_values(stream: &StreamSpec) -> Checked<()> {

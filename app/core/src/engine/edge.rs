@@ -10,6 +10,7 @@ use super::inbox::Inbox;
 use super::outbox::Outbox;
 use super::sink::Sink;
 use super::{Context, Stamp};
+use crate::plan::{Convert, convert};
 use crate::{Error, Message, Result};
 
 /// A message's Rust type, and what the planner and the engine can do with it.
@@ -20,6 +21,7 @@ pub struct MessageType {
     pub(crate) check_reading: fn(&Codec) -> Result<(), String>,
     pub(crate) check_writing: fn(&Codec) -> Result<(), String>,
     pub(crate) check_field: fn(&FieldPath) -> Result<(), String>,
+    pub(crate) convert: Convert,
     new_edge: fn() -> Box<dyn AnyEdge>,
     encode: fn(&dyn Any, &mut Vec<u8>) -> Result<bool, CodecError>,
 }
@@ -32,6 +34,7 @@ impl MessageType {
             check_reading: Codec::check_reading::<T>,
             check_writing: Codec::check_writing::<T>,
             check_field: potok_schemas::check_field::<T>,
+            convert: convert::<T>,
             new_edge: || Box::new(Edge::<T> { decoded: VecDeque::new(), messages: Vec::new() }),
             encode: |value, out| Codec::internal().encode::<T>(value.downcast_ref().expect(TYPES_AGREE), out),
         }

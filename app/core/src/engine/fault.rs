@@ -63,7 +63,7 @@ impl fmt::Display for Fault {
 impl std::error::Error for Fault {}
 
 /// A key in quotes, escaped and cut short.
-pub(crate) fn printable(key: &[u8]) -> String {
+pub fn printable(key: &[u8]) -> String {
     const LONGEST: usize = 200;
     let (shown, rest) = if key.len() > LONGEST { (&key[..LONGEST], "...") } else { (key, "") };
     match str::from_utf8(shown) {

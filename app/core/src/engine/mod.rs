@@ -22,14 +22,13 @@ mod task;
 pub use arrivals::Arrivals;
 pub use context::Context;
 pub use edge::{Edges, MessageType, Tap};
-pub use fault::{Fault, FaultKind};
+pub use fault::{Fault, FaultKind, printable};
 pub use inbox::Inbox;
 pub use keys::Slot;
 pub use stage::{Pending, Stage};
 pub use stamp::Stamp;
 pub use task::{Closed, Setup, Task};
 
-pub(crate) use fault::printable;
 pub(crate) use keys::NO_SLOT;
 pub(crate) use node::{Node, TypedNode};
 pub(crate) use patrol::Patrol;

@@ -4,14 +4,11 @@ use std::sync::Arc;
 
 use super::printable;
 use crate::fields::EntrySink;
-use crate::format::entry::{self, NEVER};
+use crate::format::entry;
 use crate::format::headers::Headers;
 use crate::plan::{CHANGELOG, Layout, TablePlan};
 use crate::store::Update;
 use crate::{Error, Record, Records, Result};
-
-/// What a batch of one record adds to that record's key, value and headers, at most.
-const BATCH_OVERHEAD: usize = 128;
 
 /// An epoch's records are kept in parts of this size. One buffer would be copied as it grew, and leave holes in the heap.
 const PART_BYTES: usize = 256 << 10;
@@ -55,7 +52,7 @@ impl Outbox {
     /// The largest record that a topic takes.
     #[inline]
     pub(super) fn room(&self, topic: usize) -> usize {
-        self.layout.topics[topic].max_bytes.saturating_sub(BATCH_OVERHEAD)
+        self.layout.room(topic)
     }
 }
 
@@ -86,11 +83,8 @@ impl Changelog<'_> {
     }
 
     fn put_external(&mut self, topic: usize, key: &[u8], value: Option<&[u8]>) -> usize {
-        let (expires, value) = value.and_then(|value| entry::split_header(value).ok()).unzip();
         self.buffer.clear();
-        if let Some(expires) = expires.filter(|expires| *expires != NEVER) {
-            Headers::append(&mut self.buffer, entry::EXPIRY_HEADER.as_bytes(), Some(expires.to_string().as_bytes()));
-        }
+        let value = entry::split_external(value, &mut self.buffer);
         let record = Record { key: Some(key), value, headers: Headers::from_bytes(&self.buffer), timestamp: self.now };
         self.outbox.topics[topic].push(self.partition, record);
         key.len() + self.buffer.len() + value.map_or(0, <[u8]>::len)

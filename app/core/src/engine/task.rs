@@ -13,7 +13,7 @@ use crate::format::progress::{Progress, Replayed};
 use crate::log::Shipment;
 use crate::plan::{DynamicValues, Layout, Plan, Target};
 use crate::store::{Store, Update};
-use crate::{Failure, Host};
+use crate::{Failure, Host, Position};
 
 /// What a task is made of.
 pub struct Setup {
@@ -96,6 +96,14 @@ impl Task {
     /// The progress of the last confirmed epoch.
     pub fn committed(&self) -> &Progress {
         &self.committed
+    }
+
+    /// Makes an input that has no stored position begin at this offset. Call it before the first batch.
+    pub fn start_at(&mut self, input: &str, offset: i64) {
+        if let Some(progress) = self.committed.inputs.get_mut(input).filter(|progress| progress.next.is_none()) {
+            progress.next = Some(Position::at(offset));
+            self.undo();
+        }
     }
 
     /// Runs one batch of one of [`Task::stages`]. Returns whether to call again at once.
@@ -228,9 +236,8 @@ fn check_claimed(plan: &Plan, stored: &BTreeMap<String, u64>) -> Result<(), Fail
         return Ok(());
     };
     Err(Failure::Stop(format!(
-        "no node claims the stored {} `{}`. If you renamed the field, keep its stored name with `#[name = \"...\"]`; if you \
-         renamed the computation or the node, change that back. To drop it, keep the field for one more release and clear \
-         it from a key visitor. To start again with no state, give the pipeline a new name",
+        "no node claims the stored {0} `{1}`. If you renamed its field, node or computation, move it with `state rename SPEC \
+         {1} NEW`; to delete it, run `state drop SPEC {1}`",
         kind.describe(),
         &name[2..],
     )))

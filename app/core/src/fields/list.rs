@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::entries::{Entries, forward_part};
 use super::{Binding, Field, FieldKind, Part};
-use crate::engine::Context;
+use crate::engine::{Context, MessageType};
 use crate::plan::FieldPlan;
 use crate::{At, Message, Result, State};
 
@@ -102,7 +102,7 @@ impl<T: Message> ListState<T> {
 
 impl<T: Message> Field for ListState<T> {
     fn kind() -> FieldKind {
-        FieldKind::List
+        FieldKind::List(MessageType::of::<T>())
     }
 
     fn bind(binding: &Binding<'_>, field: usize) -> Self {

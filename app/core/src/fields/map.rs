@@ -6,9 +6,9 @@ use potok_schemas::Bytes;
 
 use super::entries::{Entries, forward_part};
 use super::{Binding, Field, FieldKind, Part};
-use crate::engine::{Context, FaultKind};
+use crate::engine::{Context, FaultKind, MessageType};
 use crate::format::entry::{from_ordered, ordered};
-use crate::plan::FieldPlan;
+use crate::plan::{FieldPlan, MapKeyType, Spelling};
 use crate::{At, Error, Message, Result, Timestamp};
 
 /// A map for each key, ordered by `K`. Each entry is read, written and expired on its own, so a map can be large.
@@ -66,6 +66,9 @@ impl<K: MapKey, V: Message> MapState<K, V> {
 
 /// What a [`MapState`] can be keyed by: text, bytes, integers and times.
 pub trait MapKey: Sized + 'static {
+    #[doc(hidden)]
+    const SPELLING: Spelling = Spelling::Bytes;
+
     /// Bytes that sort as the keys do. They are stored, so they must never change.
     fn to_bytes(&self) -> Vec<u8>;
 
@@ -74,6 +77,8 @@ pub trait MapKey: Sized + 'static {
 }
 
 impl MapKey for String {
+    const SPELLING: Spelling = Spelling::Text;
+
     fn to_bytes(&self) -> Vec<u8> {
         self.as_bytes().to_vec()
     }
@@ -94,6 +99,8 @@ impl MapKey for Bytes {
 }
 
 impl MapKey for u64 {
+    const SPELLING: Spelling = Spelling::Unsigned;
+
     fn to_bytes(&self) -> Vec<u8> {
         self.to_be_bytes().to_vec()
     }
@@ -104,6 +111,8 @@ impl MapKey for u64 {
 }
 
 impl MapKey for i64 {
+    const SPELLING: Spelling = Spelling::Signed;
+
     fn to_bytes(&self) -> Vec<u8> {
         ordered(*self).to_vec()
     }
@@ -114,6 +123,8 @@ impl MapKey for i64 {
 }
 
 impl MapKey for Timestamp {
+    const SPELLING: Spelling = Spelling::Signed;
+
     fn to_bytes(&self) -> Vec<u8> {
         self.millis().to_bytes()
     }
@@ -127,6 +138,8 @@ impl MapKey for Timestamp {
 macro_rules! widened {
     ($($narrow:ty => $wide:ty),*) => {$(
         impl MapKey for $narrow {
+            const SPELLING: Spelling = <$wide>::SPELLING;
+
             fn to_bytes(&self) -> Vec<u8> {
                 <$wide>::from(*self).to_bytes()
             }
@@ -141,7 +154,7 @@ widened!(u8 => u64, u16 => u64, u32 => u64, i8 => i64, i16 => i64, i32 => i64);
 
 impl<K: MapKey, V: Message> Field for MapState<K, V> {
     fn kind() -> FieldKind {
-        FieldKind::Map
+        FieldKind::Map(MapKeyType::of::<K>(), MessageType::of::<V>())
     }
 
     fn bind(binding: &Binding<'_>, field: usize) -> Self {

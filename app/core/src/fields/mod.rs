@@ -22,7 +22,7 @@ use std::sync::Arc;
 use potok_config::{Settings, SettingsError};
 
 use crate::engine::{Context, Edges, MessageType, Slot};
-use crate::plan::{FieldPlan, NodePlan, TablePlan};
+use crate::plan::{FieldPlan, MapKeyType, NodePlan, TablePlan};
 use crate::store::Store;
 use crate::{At, Result, Timer};
 
@@ -51,9 +51,9 @@ pub enum FieldKind {
     /// A value for each key.
     Value(MessageType),
     /// A map for each key.
-    Map,
+    Map(MapKeyType, MessageType),
     /// A list for each key.
-    List,
+    List(MessageType),
     /// Timers for each key.
     Timer,
     /// A stream to write.

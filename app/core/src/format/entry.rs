@@ -1,5 +1,6 @@
 //! State entries, as the changelog and the local store hold them.
 
+use super::headers::Headers;
 use super::newer_version;
 
 const KEY_VERSION: u8 = 1;
@@ -142,6 +143,16 @@ pub fn split_header(value: &[u8]) -> Result<(i64, &[u8]), String> {
         }
         (version, flags) => Err(newer_version("the value", format_args!("{version}.{flags}"))),
     }
+}
+
+/// The value of a record of external state, given the entry's. Its expiry is appended to `headers`.
+#[inline]
+pub fn split_external<'a>(value: Option<&'a [u8]>, headers: &mut Vec<u8>) -> Option<&'a [u8]> {
+    let (expires, content) = split_header(value?).ok()?;
+    if expires != NEVER {
+        Headers::append(headers, EXPIRY_HEADER.as_bytes(), Some(expires.to_string().as_bytes()));
+    }
+    Some(content)
 }
 
 /// A signed number in bytes that sort as it does.

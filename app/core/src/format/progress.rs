@@ -45,6 +45,9 @@ pub struct InputProgress {
     /// The topic's partitions, if the task has state that depends on their number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub partitions: Option<u32>,
+    /// Whether the topic had fewer partitions once, so that its older records lie elsewhere than their keys' state.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub grown: bool,
     /// The next message, or none if the task starts at the oldest.
     pub next: Option<Position>,
     /// The input's watermark.

@@ -94,6 +94,7 @@ const PROGRESS: &[u8] = b"\x10\x83\xa6commit\x03\xa6inputs\x81\xa4it/t\x86\xa8to
 #[test]
 fn progress_is_message_pack_with_names() {
     let input = InputProgress {
+        grown: false,
         topic_id: "i".to_owned(),
         partitions: Some(4),
         next: Some(Position { offset: 5, index: 6 }),

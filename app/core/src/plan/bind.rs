@@ -252,7 +252,7 @@ impl<'a> Bound<'a> {
 }
 
 fn is_state(kind: &FieldKind) -> bool {
-    matches!(kind, FieldKind::Value(_) | FieldKind::Map | FieldKind::List)
+    matches!(kind, FieldKind::Value(_) | FieldKind::Map(..) | FieldKind::List(_))
 }
 
 /// Checks static or dynamic parameters against the function's type for them.

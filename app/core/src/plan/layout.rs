@@ -7,6 +7,9 @@ use crate::Failure;
 use crate::format::progress::{InputProgress, Progress};
 use crate::log::TopicInfo;
 
+/// What a batch of one record adds to that record's key, value and headers, at most.
+const BATCH_OVERHEAD: usize = 128;
+
 /// The topics as they are.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Layout {
@@ -17,6 +20,12 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The largest record that a topic takes.
+    #[inline]
+    pub fn room(&self, topic: usize) -> usize {
+        self.topics[topic].max_bytes.saturating_sub(BATCH_OVERHEAD)
+    }
+
     /// The number of tasks.
     pub fn tasks(&self) -> u32 {
         self.widths.iter().copied().max().unwrap_or(1)
@@ -78,7 +87,7 @@ impl Plan {
     }
 
     /// Fits stored progress to the inputs that a task has now, and refuses what would lose input or split a key's state.
-    pub(crate) fn claim_inputs(&self, layout: &Layout, partition: u32, progress: &mut Progress) -> Result<(), Failure> {
+    pub fn claim_inputs(&self, layout: &Layout, partition: u32, progress: &mut Progress) -> Result<(), Failure> {
         let stored = std::mem::take(&mut progress.inputs);
         let mut orphans = stored.clone();
         orphans.retain(|id, _| self.inputs().all(|(_, input)| input.id != *id));
@@ -120,8 +129,7 @@ fn check_width(topic: &str, before: Option<u32>, now: Option<u32>) -> Result<(),
         None => Ok(()),
         Some((before, now)) => Err(Failure::Stop(format!(
             "topic {topic} has {now} partitions, and state was built when it had {before}: going on would split each key's \
-             state. Give the computation `partitions: {before}` and a `key` that the stream does not declare, so that it \
-             repartitions the topic; or start again under a new pipeline name"
+             state. Move the state and timers to the new partitions with `state repartition`"
         ))),
     }
 }

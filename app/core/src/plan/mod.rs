@@ -2,12 +2,14 @@
 
 mod bind;
 mod dynamic;
+mod form;
 mod layout;
 mod letters;
 mod node;
 mod route;
 mod services;
 mod stage;
+mod states;
 mod topics;
 mod wiring;
 
@@ -18,10 +20,13 @@ use potok_config::{EventTime, FieldPath, Located, OnLostInput, Spec, SpecError, 
 use potok_schemas::Codec;
 
 pub use dynamic::{DynamicValues, limits_of};
+pub(crate) use form::{Convert, convert};
+pub use form::{Form, MapKeyType, Spelling};
 pub use layout::Layout;
 pub use letters::Target;
 pub(crate) use node::{FieldPlan, Inlet, LookupPlan, OutputPlan, TimerPlan};
 pub use node::{NodePlan, TablePlan};
+pub use states::StatePlan;
 
 use crate::engine::MessageType;
 use crate::store::Content;

@@ -45,8 +45,8 @@ impl<'b, 'a> Builder<'b, 'a> {
                 ));
             }
             (FieldKind::Value(_), _) => state(&[TableKind::Value]),
-            (FieldKind::Map, _) => state(&[TableKind::Map]),
-            (FieldKind::List, _) => state(&[TableKind::List, TableKind::Bounds]),
+            (FieldKind::Map(..), _) => state(&[TableKind::Map]),
+            (FieldKind::List(_), _) => state(&[TableKind::List, TableKind::Bounds]),
             (FieldKind::Timer, _) => FieldPlan::Timer {
                 table: Arc::new(table(TableKind::Timer)),
                 forbidden: ports.timer_forbids(name),
