@@ -94,11 +94,13 @@ fn overrides_win_and_can_give_the_name() {
         state_dir: Some("here".into()),
         memory: Some(1 << 30),
         workers: Some(7),
+        standby: Some(true),
     };
     for text in [FULL, COMPUTATIONS] {
         let spec = Spec::parse(text, Path::new("dir/p.yaml"), &overrides).unwrap();
         assert_eq!((&*spec.name, &*spec.kafka.bootstrap, spec.instance.as_deref()), ("other", "c:1", Some("i")));
         assert_eq!((spec.state_dir.as_path(), spec.memory, spec.workers), (Path::new("here"), 1 << 30, Some(7)));
+        assert!(spec.standby);
         assert_eq!(spec.registry.unwrap().url.expose(), "http://r");
     }
 }
