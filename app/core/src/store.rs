@@ -32,6 +32,11 @@ pub trait Store: Send + Sync {
 
     /// Removes every table.
     fn clear(&self) -> Result<(), Failure>;
+
+    /// Whether it is of no more use, after an error. It is then dropped, opened again and brought up to date.
+    fn has_failed(&self) -> bool {
+        false
+    }
 }
 
 /// What the records of a compacted topic are to a store.

@@ -1,5 +1,7 @@
 //! Potok's local state store on redb: one file for each store, holding raw bytes.
 
+mod file;
+mod sums;
 #[cfg(test)]
 mod tests;
 
@@ -7,6 +9,7 @@ use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::RwLock;
 use potok_core::Failure;
@@ -15,6 +18,8 @@ use redb::{
     Database, Durability, ReadOnlyTable, ReadableDatabase, ReadableTable, ReadableTableMetadata, StorageError, Table,
     TableDefinition, TableHandle, WriteTransaction,
 };
+
+use crate::file::CheckedFile;
 
 type Bytes = &'static [u8];
 
@@ -38,14 +43,19 @@ impl Stores for RedbStores {
     fn open(&self, name: &str, cache: usize) -> Result<Arc<dyn Store>, Failure> {
         let path = self.directory.join(format!("{name}.redb"));
         let open = || -> Result<RedbStore, redb::Error> {
-            let database = Database::builder().set_cache_size(cache).create(&path)?;
-            Ok(RedbStore { tables: RwLock::new(snapshot(&database)?), database, path: path.clone() })
+            let database = Database::builder().set_cache_size(cache).create_with_backend(CheckedFile::open(&path)?)?;
+            Ok(RedbStore {
+                tables: RwLock::new(snapshot(&database)?),
+                database,
+                path: path.clone(),
+                failed: AtomicBool::new(false),
+            })
         };
         let store = match open() {
-            // The changelog has all that the file had.
+            // It has been found damaged, and removed.
+            Err(_) if !path.exists() => open(),
             Err(error) if is_unreadable(&error) => {
-                tracing::warn!(file = %path.display(), reason = %error, "rebuilding the local store");
-                std::fs::remove_file(&path).map_err(redb::Error::from).and_then(|()| open())
+                file::remove(&path, &error).map_err(redb::Error::from).and_then(|()| open())
             }
             opened => opened,
         };
@@ -76,6 +86,8 @@ struct RedbStore {
     tables: RwLock<Snapshot>,
     database: Database,
     path: PathBuf,
+    /// After an error, redb does nothing until the file is opened again.
+    failed: AtomicBool,
 }
 
 fn snapshot(database: &Database) -> Result<Snapshot, redb::Error> {
@@ -87,16 +99,18 @@ fn snapshot(database: &Database) -> Result<Snapshot, redb::Error> {
 }
 
 impl RedbStore {
+    #[cold]
+    fn fail(&self, error: impl Into<redb::Error>) -> Failure {
+        self.failed.store(true, Ordering::Relaxed);
+        failure(&self.path, error.into())
+    }
+
     fn read<T: Default>(
         &self,
         table: &str,
         read: impl FnOnce(&ReadOnlyTable<Bytes, Bytes>) -> Result<T, StorageError>,
     ) -> Result<T, Failure> {
-        self.tables
-            .read()
-            .get(table)
-            .map_or_else(|| Ok(T::default()), read)
-            .map_err(|error| failure(&self.path, error.into()))
+        self.tables.read().get(table).map_or_else(|| Ok(T::default()), read).map_err(|error| self.fail(error))
     }
 
     fn change(
@@ -114,7 +128,7 @@ impl RedbStore {
             *self.tables.write() = snapshot(&self.database)?;
             Ok(())
         };
-        commit().map_err(|error| failure(&self.path, error))
+        commit().map_err(|error| self.fail(error))
     }
 }
 
@@ -162,7 +176,7 @@ impl Store for RedbStore {
     fn tables(&self) -> Result<BTreeMap<String, u64>, Failure> {
         let sizes: Result<BTreeMap<_, _>, StorageError> =
             self.tables.read().iter().map(|(name, table)| Ok((name.clone(), table.len()?))).collect();
-        let mut sizes = sizes.map_err(|error| failure(&self.path, error.into()))?;
+        let mut sizes = sizes.map_err(|error| self.fail(error))?;
         sizes.retain(|_, size| *size > 0);
         Ok(sizes)
     }
@@ -173,6 +187,10 @@ impl Store for RedbStore {
                 .sorted()
                 .try_for_each(|(name, changes)| apply(&mut transaction.open_table(definition(name))?, changes))
         })
+    }
+
+    fn has_failed(&self) -> bool {
+        self.failed.load(Ordering::Relaxed)
     }
 
     fn clear(&self) -> Result<(), Failure> {

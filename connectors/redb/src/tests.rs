@@ -40,3 +40,104 @@ fn a_file_that_is_no_database_opens_as_an_empty_store() {
     let store = RedbStores::new(directory.path()).open("task-0", 1 << 20).unwrap();
     assert_eq!(store.tables().unwrap(), BTreeMap::new());
 }
+
+/// A store whose history has left free pages, and an older commit, in its file.
+fn used_store(directory: &Path) -> (Arc<dyn Store>, Model) {
+    let (store, mut model) = (RedbStores::new(directory).open("task-0", 1 << 20).unwrap(), Model::new());
+    for round in 0..4 {
+        let mut update = Update::default();
+        for key in (0..200_u32).step_by(round + 1) {
+            // One value takes several pages.
+            let value = vec![round as u8; if key == 0 { 10_000 } else { 100 }];
+            update.put("v:a.b", &key.to_be_bytes(), Some(&value));
+            model.insert(key.to_be_bytes().to_vec(), value);
+        }
+        store.write(&update, true).unwrap();
+    }
+    (store, model)
+}
+
+/// The files as they are, which is how a kill would leave them.
+fn files(directory: &Path) -> [Vec<u8>; 2] {
+    ["task-0.redb", "task-0.sums"].map(|name| std::fs::read(directory.join(name)).unwrap())
+}
+
+/// Whether a store with these files still has the model. If not, it must have given nothing wrong, and be empty now.
+#[track_caller]
+fn survives(files: &[Vec<u8>; 2], model: &Model) -> bool {
+    let directory = tempfile::tempdir().unwrap();
+    for (name, bytes) in ["task-0.redb", "task-0.sums"].into_iter().zip(files) {
+        std::fs::write(directory.path().join(name), bytes).unwrap();
+    }
+    let open = || RedbStores::new(directory.path()).open("task-0", 1 << 20).unwrap();
+    let (store, mut found) = (open(), Model::new());
+    match store.scan("v:a.b", &[], &mut |key, value| found.insert(key.to_vec(), value.to_vec()).is_none()) {
+        Ok(()) => assert!(found == *model || store.tables().unwrap().is_empty()),
+        Err(_) => {
+            assert!(found.iter().all(|(key, value)| model.get(key) == Some(value)));
+            assert!(store.has_failed());
+            drop(store);
+            assert_eq!(open().tables().unwrap(), BTreeMap::new());
+        }
+    }
+    found == *model
+}
+
+#[test]
+fn a_changed_bit_anywhere_gives_the_right_data_or_an_empty_store() {
+    let (directory, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(11));
+    let (store, model) = used_store(directory.path());
+    let killed = files(directory.path());
+    drop(store);
+    for intact in [killed, files(directory.path())] {
+        assert!(survives(&intact, &model));
+        let mut flip = |file: usize, byte: usize| {
+            let mut files = intact.clone();
+            files[file][byte] ^= 1 << random.u8(..8);
+            survives(&files, &model)
+        };
+        // The header's first bytes say which commit counts, and how large the file is.
+        assert!((0..32).chain((32..512).step_by(60)).all(|byte| !flip(0, byte)));
+        let pages = 1..intact[1].len() / sums::SUM;
+        let written = pages.filter(|page| intact[1][page * sums::SUM..][..sums::SUM] != [0; sums::SUM]);
+        let mut lost = 0;
+        for page in written {
+            let in_use = !flip(0, page * sums::PAGE + page * 37 % 200);
+            assert!(!in_use || !flip(1, page * sums::SUM));
+            lost += usize::from(in_use);
+        }
+        assert!(lost > 8, "only {lost} pages were in use");
+    }
+}
+
+#[test]
+fn a_file_that_is_cut_short_or_lacks_its_sums_opens_as_an_empty_store() {
+    let directory = tempfile::tempdir().unwrap();
+    let (_store, model) = used_store(directory.path());
+    let [pages, sums] = files(directory.path());
+    let used = sums.len() / sums::SUM * sums::PAGE;
+    for length in [0, 100, sums::PAGE, used / 2, used - sums::PAGE, pages.len() - 1] {
+        assert!(!survives(&[pages[..length].to_vec(), sums.clone()], &model), "{length}");
+    }
+    assert!(!survives(&[pages, Vec::new()], &model));
+}
+
+#[test]
+fn a_kill_takes_back_only_what_was_not_durable() {
+    let directory = tempfile::tempdir().unwrap();
+    let (store, model) = used_store(directory.path());
+    let mut update = Update::default();
+    // More than the cache holds, so that pages reach the file before their sums do.
+    (0..3_000_u32).for_each(|key| update.put("v:a.b", &key.to_be_bytes(), Some(&[9; 1_000])));
+    store.write(&update, false).unwrap();
+    assert!(survives(&files(directory.path()), &model));
+}
+
+#[test]
+fn a_store_is_opened_by_one_at_a_time() {
+    let directory = tempfile::tempdir().unwrap();
+    let (store, model) = used_store(directory.path());
+    assert!(matches!(RedbStores::new(directory.path()).open("task-0", 1 << 20), Err(Failure::Retry(_))));
+    drop(store);
+    assert!(survives(&files(directory.path()), &model));
+}
