@@ -105,6 +105,11 @@ impl Codec {
         self.keys.as_deref()
     }
 
+    /// The same, unless the topic holds their canonical form.
+    pub fn encoded_keys(&self) -> Option<&KeyCodec> {
+        self.keys().filter(|keys| !keys.is_plain)
+    }
+
     /// For files and tests, where keys come and go in their canonical form. Those that are written must still fit.
     #[must_use]
     pub fn with_plain_keys(mut self) -> Codec {

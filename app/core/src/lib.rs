@@ -8,6 +8,7 @@ pub mod engine;
 mod failure;
 mod fields;
 pub mod format;
+pub mod joined;
 pub mod log;
 pub mod plan;
 mod records;

@@ -91,13 +91,9 @@ impl Update {
             Content::Plain(table) => {
                 // A record without a key cannot be looked up.
                 let Some(plain) = record.key else { return Ok(()) };
-                let expires =
-                    record.headers.get(entry::EXPIRY_HEADER).and_then(|text| str::from_utf8(text).ok()?.parse().ok());
-                let (mut key, mut value) = (Vec::new(), Vec::new());
+                let mut key = Vec::new();
                 entry::put_key(&mut key, plain);
-                entry::put_header(&mut value, expires.unwrap_or(NEVER));
-                value.extend_from_slice(record.value.unwrap_or_default());
-                self.put(table, &key, record.value.map(|_| &value[..]));
+                self.put(table, &key, plain_value(record, &[]).as_deref());
             }
         }
         Ok(())
@@ -143,6 +139,16 @@ impl Update {
             (name.as_str(), order.into_iter().map(move |(_, place)| change(place)))
         })
     }
+}
+
+/// What a store keeps of a plain record's value, with `frame` in front of it; `None` for a tombstone.
+pub(crate) fn plain_value(record: Record<'_>, frame: &[u8]) -> Option<Vec<u8>> {
+    let expires = record.headers.get(entry::EXPIRY_HEADER).and_then(|text| str::from_utf8(text).ok()?.parse().ok());
+    let mut value = Vec::new();
+    entry::put_header(&mut value, expires.unwrap_or(NEVER));
+    value.extend_from_slice(frame);
+    value.extend_from_slice(record.value?);
+    Some(value)
 }
 
 fn take_change<'a>(bytes: &mut &'a [u8]) -> (&'a [u8], Option<&'a [u8]>) {

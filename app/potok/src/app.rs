@@ -90,9 +90,10 @@ impl App {
             _ => Arc::new(MemoryRegistry::default()),
         };
         let codec = |stream: &StreamSpec| match stream.format.as_deref() {
+            _ if purpose != Purpose::Files => Codec::of(stream, &registry),
             // A file has no writer's schema.
-            Some(Format::Avro) if purpose == Purpose::Files && stream.schema.is_none() => Ok(Codec::json()),
-            _ => Codec::of(stream, &registry),
+            Some(Format::Avro) if stream.schema.is_none() => Ok(Codec::json()),
+            _ => Codec::of(stream, &registry).map(Codec::with_plain_keys),
         };
         Ok(Arc::new(Plan::new(spec, &codec, &self.services)?))
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use potok_core::Failure;
+use potok_core::joined::Copier;
 use potok_core::log::Consumer;
 use potok_core::system::{Mutex, thread};
 use xxhash_rust::xxh3::xxh3_64;
@@ -60,15 +61,24 @@ impl Joins {
 
     fn open(&self, session: &Session, index: usize, partition: Option<u32>) -> Result<Joined, Failure> {
         let join = &session.plan().joins[index];
-        let (topic, info) = (&session.plan().topics[join.topic].name, &session.layout.topics[join.topic]);
+        let plan = &session.plan().topics[join.topic];
+        let (topic, info) = (&plan.name, &session.layout.topics[join.topic]);
         let partitions = partition.map_or(0..info.partitions, |partition| partition..partition + 1);
         let feeds = partitions.map(|partition| Feed {
             topic: topic.clone(),
             info: info.clone(),
             partition,
             content: join.content(),
+            copier: Copier::of(&plan.codec, partition),
         });
-        let source = xxh3_64(format!("{topic}/{}", join.table.as_deref().unwrap_or_default()).as_bytes());
+        // A copy that holds other keys is another copy.
+        let stream = plan.stream.as_ref().and_then(|stream| session.plan().spec.streams.get(stream));
+        let keys = stream.and_then(|stream| {
+            let schema = stream.key_schema.as_deref().map_or("", String::as_str);
+            Some(format!("/{}/{schema}/{}", stream.decoded_key()?, stream.schema_references.concat()))
+        });
+        let (table, keys) = (join.table.as_deref().unwrap_or_default(), keys.unwrap_or_default());
+        let source = xxh3_64(format!("{topic}/{table}{keys}").as_bytes());
         let name =
             format!("lookup-{source:016x}-{}", partition.map_or("all".to_owned(), |partition| partition.to_string()));
         let replica =

@@ -7,10 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use potok_core::joined::Copier;
 use potok_core::log::{Consumer, Fetched, Log, Reader, TopicInfo};
 use potok_core::store::{Content, Store, Update};
 use potok_core::system::{Instant, thread};
-use potok_core::{Failure, Records};
+use potok_core::{Failure, Position, Records};
+use potok_schemas::CodecError;
 use serde::{Deserialize, Serialize};
 
 use crate::commit_record::versioned;
@@ -27,6 +29,8 @@ pub(crate) struct Feed {
     pub(crate) info: TopicInfo,
     pub(crate) partition: u32,
     pub(crate) content: Content,
+    /// For a lookup's topic whose records are not stored as they are.
+    pub(crate) copier: Option<Copier>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -42,6 +46,27 @@ struct Bookmark {
 impl Feed {
     fn key(&self) -> String {
         format!("{}/{}", self.info.id, self.partition)
+    }
+
+    /// Nothing can look up a key that does not decode, and nothing could mend it, so its record is passed over.
+    fn copy(&mut self, records: &Records<Position>, update: &mut Update) -> Result<(), Failure> {
+        let (topic, partition, mut passed_over) = (&*self.topic, self.partition, Vec::new());
+        for (Position { offset, .. }, record) in records.iter() {
+            match self.copier.as_mut().map(|copier| copier.apply(update, record)) {
+                Some(Ok(())) => {}
+                Some(Err(CodecError::Bad(cause))) => passed_over.push((offset, cause)),
+                Some(Err(CodecError::Retry(cause))) => return Err(Failure::Retry(cause)),
+                None => update.apply(&self.content, record).map_err(|cause| {
+                    Failure::Stop(format!(
+                        "topic {topic} partition {partition} offset {offset} cannot be restored: {cause}"
+                    ))
+                })?,
+            }
+        }
+        if let Some((offset, cause)) = passed_over.first() {
+            tracing::warn!(topic, partition, offset, records = passed_over.len(), cause, "a lookup leaves records out");
+        }
+        Ok(())
     }
 }
 
@@ -238,7 +263,7 @@ impl Replica {
         update: &mut Update,
         offsets: &mut BTreeMap<String, i64>,
     ) -> Result<usize, Failure> {
-        let (feed, mut records) = (&self.feeds[index], Records::default());
+        let (feed, mut records) = (&mut self.feeds[index], Records::default());
         let reader = match &mut self.readers[index] {
             Some(reader) => reader,
             closed => closed.insert(access.consumer.clone().open(
@@ -248,14 +273,7 @@ impl Replica {
             )?),
         };
         let fetched = reader.fetch(&mut records, 4_096)?;
-        for (place, record) in records.iter() {
-            update.apply(&feed.content, record).map_err(|cause| {
-                Failure::Stop(format!(
-                    "topic {} partition {} offset {} cannot be restored: {cause}",
-                    feed.topic, feed.partition, place.offset
-                ))
-            })?;
-        }
+        feed.copy(&records, update)?;
         let next = match fetched {
             Fetched::CaughtUp(end) | Fetched::Ended(end) => Some(end),
             Fetched::More => records.iter().next_back().map(|(place, _)| place.offset + 1),

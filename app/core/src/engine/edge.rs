@@ -71,8 +71,8 @@ pub(super) trait AnyEdge: Any + Send {
 
 impl<T: Message> AnyEdge for Edge<T> {
     fn decode(&mut self, inbox: &mut Inbox, count: usize, now: i64) {
-        inbox.decode(count, now, |codec, bytes, time| {
-            let value = codec.decode::<T>(bytes)?;
+        inbox.decode(count, now, |codec, header, bytes, time| {
+            let value = codec.decode_with::<T>(header, bytes)?;
             let time = value.as_ref().map_or(Ok(None), |value| event_time(value, time)).map_err(CodecError::Bad)?;
             self.decoded.push_back(value);
             Ok(time)

@@ -26,6 +26,7 @@ pub(super) struct Sink {
     room: usize,
     retention: i64,
     key: Vec<u8>,
+    encoded_key: Vec<u8>,
     headers: Vec<u8>,
     /// For a repartition topic: the batch's messages, with the watermark and id of each where those are needed.
     staged: Records<u32>,
@@ -46,6 +47,7 @@ impl Sink {
             retention: outbox.layout.topics[plan.topic].retention.unwrap_or(i64::MAX),
             plan,
             key: Vec::new(),
+            encoded_key: Vec::new(),
             headers: Vec::new(),
             staged: Records::default(),
             staged_with: Vec::new(),
@@ -70,9 +72,26 @@ impl Sink {
                 key = Some(&self.key);
             }
         }
-        if let Some(name) = &plan.id_header {
+        let unwritable = |error| match error {
+            CodecError::Bad(cause) => bad(format!("cannot be written: {cause}")),
+            CodecError::Retry(cause) => Error::retry(cause).blame(*stamp),
+        };
+        if let Some((codec, canonical)) = self.codec.keys().zip(key) {
+            self.encoded_key.clear();
+            codec.encode(canonical, &mut self.encoded_key).map_err(unwritable)?;
+            key = Some(&self.encoded_key);
+        }
+        let is_dropped = |name: &[u8]| plan.dropped_headers.iter().any(|dropped| dropped.as_bytes() == name);
+        if plan.id_header.is_some()
+            || (!headers.as_bytes().is_empty() && headers.iter().any(|(name, _)| is_dropped(name)))
+        {
             self.headers.clear();
-            headers.replace_into(name, Some(cx.id(stamp).to_string().as_bytes()), &mut self.headers);
+            for (name, value) in headers.iter().filter(|(name, _)| !is_dropped(name)) {
+                Headers::append(&mut self.headers, name, value);
+            }
+            if let Some(name) = &plan.id_header {
+                Headers::append(&mut self.headers, name.as_bytes(), Some(cx.id(stamp).to_string().as_bytes()));
+            }
             headers = Headers::from_bytes(&self.headers);
         }
         let partition = key.map_or_else(|| cx.partition % self.partitions, |key| partition_of(key, self.partitions));
@@ -81,8 +100,7 @@ impl Sink {
         match into.push_with(partition, record, |out| self.codec.encode(value, out)) {
             Ok(size) if size <= self.room => {}
             Ok(size) => return Err(bad(too_large(size, self.room))),
-            Err(CodecError::Bad(cause)) => return Err(bad(format!("cannot be written: {cause}"))),
-            Err(CodecError::Retry(cause)) => return Err(Error::retry(cause).blame(*stamp)),
+            Err(error) => return Err(unwritable(error)),
         }
         if plan.packed && (cx.plan.time_group.is_some() || cx.plan.carries_ids) {
             self.staged_with.push((cx.watermark(&plan.watermark, stamp), cx.plan.carries_ids.then(|| cx.id(stamp).0)));

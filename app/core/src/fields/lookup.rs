@@ -3,10 +3,13 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use potok_schemas::Codec;
+
 use super::table::{decode, read_clock};
 use super::{Binding, Field, FieldKind, Part};
 use crate::engine::{FaultKind, MessageType};
 use crate::format::entry;
+use crate::joined;
 use crate::plan::{FieldPlan, LookupPlan};
 use crate::store::Store;
 use crate::{At, Error, Message, Result};
@@ -49,7 +52,11 @@ impl<T: Message> Lookup<T> {
         }
         self.key.clear();
         entry::put_key(&mut self.key, key);
-        if !self.store.get(&self.plan.table, &self.key, &mut self.value).map_err(Error::retry)? {
+        let found = match self.plan.codec.as_ref().and_then(Codec::encoded_keys) {
+            Some(_) => joined::newest(&*self.store, &self.key, &mut self.value),
+            None => self.store.get(&self.plan.table, &self.key, &mut self.value),
+        };
+        if !found.map_err(Error::retry)? {
             return Ok(None);
         }
         let found = decode(&self.plan.label, Some(key), self.plan.codec.as_mut(), &self.value)?;

@@ -74,8 +74,8 @@ impl Plan {
         };
         if let Some((other, count)) = plain.chain(own).find(|(_, count)| *count != width) {
             return Err(format!(
-                "`{name}` needs `{first}` and `{other}` to have as many partitions, and they have {width} and {count}. Give \
-                 the computation a `key` that its input streams do not declare, and it will repartition them"
+                "`{name}` needs `{first}` and `{other}` to have as many partitions, and they have {width} and {count}. Set \
+                 `repartition: true` on the stream that does not fit, or give the computation a `key`"
             ));
         }
         match asked.filter(|asked| *asked != width) {

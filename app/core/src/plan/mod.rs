@@ -6,6 +6,7 @@ mod form;
 mod layout;
 mod letters;
 mod node;
+mod placement;
 mod route;
 mod services;
 mod stage;
@@ -29,6 +30,7 @@ pub use node::{NodePlan, TablePlan};
 pub use states::StatePlan;
 
 use crate::engine::MessageType;
+use crate::joined::JOINED;
 use crate::store::Content;
 use crate::{Provision, Shared};
 
@@ -43,9 +45,6 @@ pub const DEAD_LETTERS: usize = 3;
 
 /// Every input has a place in a task's commit record, which Kafka limits to 4 KiB.
 pub const MOST_INPUTS: usize = 48;
-
-/// The table in which a join's store keeps a topic's records.
-const JOINED: &str = "j:";
 
 /// Makes the codec of a stream that is a topic.
 pub type Codecs<'a> = &'a dyn Fn(&StreamSpec) -> Result<Codec, String>;
@@ -214,6 +213,8 @@ pub(crate) struct SinkPlan {
     pub(crate) codec: Codec,
     pub(crate) key: Option<FieldPath>,
     pub(crate) id_header: Option<String>,
+    /// The parent's headers that would be wrong on the output.
+    pub(crate) dropped_headers: Vec<String>,
     pub(crate) packed: bool,
     pub(crate) watermark: Lag,
 }

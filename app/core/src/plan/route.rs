@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use potok_config::{FieldPath, Mode, Spec};
 
 use super::bind::{Bound, Link};
+use super::placement::Scatter;
 use super::wiring::{Graph, topological};
 
 /// The way from a stream to a computation that does not write it.
@@ -12,8 +13,8 @@ use super::wiring::{Graph, topological};
 pub(super) enum Route {
     /// The topic's partitions are the computation's.
     Direct,
-    /// The topic is read by a stage of its own, which repartitions it by this field.
-    Rekeyed(FieldPath),
+    /// The topic is read by a stage of its own, which repartitions it by this field or by the key that it has.
+    Rekeyed(Option<FieldPath>),
     /// The writer puts it in a repartition topic, by this field or by the key that it has.
     Packed(Option<FieldPath>),
     /// The writer is in the same stage.
@@ -26,11 +27,20 @@ pub(super) struct Feed<'g, 'a> {
     pub(super) link: &'g Link,
     pub(super) writer: Option<&'g Bound<'a>>,
     pub(super) route: Route,
+    /// Whether the writer, if it could hand its messages on in memory, has keys where the reader cannot use them.
+    is_misplaced: bool,
+}
+
+/// Whether a node's outputs can go to the next computation in memory.
+fn hands_on(writer: &Bound<'_>) -> bool {
+    matches!(writer.within.mode.value, Mode::Swift | Mode::Source)
 }
 
 /// The feeds, and the computations of each stage, upstream first.
 pub(super) fn routes<'g, 'a>(spec: &Spec, graph: &'g Graph<'a>) -> (Vec<Feed<'g, 'a>>, Vec<Vec<&'a str>>) {
     let mut feeds: Vec<Feed<'_, '_>> = Vec::new();
+    // How the keys lie that each computation may be left with. Writers come before their readers.
+    let mut scatters: BTreeMap<&str, Scatter> = BTreeMap::new();
     for (reader, link) in graph.nodes.iter().flat_map(|node| node.reads.iter().map(move |link| (node, link))) {
         let stream = link.stream.as_str();
         let repeats = |feed: &Feed<'_, '_>| {
@@ -41,19 +51,28 @@ pub(super) fn routes<'g, 'a>(spec: &Spec, graph: &'g Graph<'a>) -> (Vec<Feed<'g,
         }
         let wanted = reader.within.key.as_ref().map(|key| key.value.clone());
         let given = spec.streams.get(stream).and_then(|stream| Some(stream.key.as_ref()?.value.clone()));
+        let writer = graph.writer(stream).map(|(writer, _)| writer);
+        let handed_on = || scatters.get(writer.filter(|writer| hands_on(writer))?.computation.as_str()).copied();
+        let scatter = graph.topic(stream).map(Scatter::of).or_else(handed_on).unwrap_or_default();
+        let is_misplaced = scatter.troubles(graph, reader);
         let route = match graph.topic(stream) {
-            Some(_) => wanted.filter(|wanted| Some(wanted) != given.as_ref()).map_or(Route::Direct, Route::Rekeyed),
+            Some(_) if wanted.is_some() && wanted != given => Route::Rekeyed(wanted),
+            Some(_) if is_misplaced => Route::Rekeyed(None),
+            Some(_) => Route::Direct,
             None => Route::Packed(wanted.or(given)),
         };
-        feeds.push(Feed { reader, link, writer: graph.writer(stream).map(|(writer, _)| writer), route });
+        if !is_misplaced && matches!(route, Route::Direct | Route::Packed(None)) {
+            let own = scatters.entry(reader.computation).or_default();
+            *own = scatter.max(*own);
+        }
+        feeds.push(Feed { reader, link, writer, route, is_misplaced });
     }
 
     let mut computations: Vec<_> = graph.nodes.iter().map(|node| node.computation.as_str()).collect();
     computations.dedup();
     let mut group: BTreeMap<_, _> = computations.iter().copied().zip(0..).collect();
     let fusible = |feed: &Feed<'_, '_>| {
-        feed.route == Route::Packed(None)
-            && feed.writer.is_some_and(|writer| matches!(writer.within.mode.value, Mode::Swift | Mode::Source))
+        feed.route == Route::Packed(None) && !feed.is_misplaced && feed.writer.is_some_and(hands_on)
     };
     let ends = |feed: &Feed<'_, '_>, group: &BTreeMap<&str, usize>| {
         Some((group[feed.writer?.computation.as_str()], group[feed.reader.computation.as_str()]))

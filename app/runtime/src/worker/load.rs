@@ -103,7 +103,13 @@ fn feeds(session: &Session, partition: u32) -> Vec<Feed> {
         session.plan().topics.iter().zip(&session.layout.topics).filter(|(_, info)| partition < info.partitions);
     topics
         .filter_map(|(topic, info)| {
-            Some(Feed { topic: topic.name.clone(), info: info.clone(), partition, content: topic.state()? })
+            Some(Feed {
+                topic: topic.name.clone(),
+                info: info.clone(),
+                partition,
+                content: topic.state()?,
+                copier: None,
+            })
         })
         .collect()
 }

@@ -15,7 +15,7 @@ impl Inbox {
 
     /// A record as it is in its topic.
     pub(in crate::engine) fn original(&self, index: usize) -> Record<'_> {
-        self.record(index)
+        self.records.get(index)
     }
 
     /// Goes past the next record, after which none is decoded.

@@ -1,5 +1,6 @@
 //! One input partition of a stage: its fetched records, its position and its watermark.
 
+mod keys;
 mod letters;
 mod packs;
 mod time;
@@ -8,8 +9,9 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use potok_config::EventTime;
-use potok_schemas::{Codec, CodecError};
+use potok_schemas::{Codec, CodecError, VALUE_SCHEMA_HEADER};
 
+use self::keys::DecodedKeys;
 use super::{Fault, FaultKind, printable};
 use crate::fields::metric::Tally;
 use crate::format::progress::InputProgress;
@@ -21,6 +23,7 @@ use crate::{Position, Record, Records};
 pub struct Inbox {
     plan: Arc<InputPlan>,
     codec: Codec,
+    keys: Option<DecodedKeys>,
     timed: bool,
     records: Records<Position>,
     /// The first record that is not handled.
@@ -62,6 +65,7 @@ impl Inbox {
         marks.resize(if timed { writers as usize } else { 0 }, i64::MIN);
         Self {
             codec: plan.codec.clone(),
+            keys: plan.codec.encoded_keys().cloned().map(DecodedKeys::new),
             plan,
             timed,
             records: Records::default(),
@@ -139,6 +143,7 @@ impl Inbox {
         self.cursor = 0;
         [&mut self.times, &mut self.marks, &mut self.clocks].into_iter().for_each(Vec::clear);
         self.ids.clear();
+        self.keys.iter_mut().for_each(DecodedKeys::clear);
 
         let last = fetched.iter().next_back().map(|(place, _)| place.offset + 1);
         let Some(mut after) = caught_up.max(last) else { return };
@@ -159,14 +164,14 @@ impl Inbox {
         self.advance(0);
     }
 
-    /// Calls `decode` for each of the next `count` records that is not decoded, until one fails. It returns the time in the
-    /// value, if any.
+    /// Calls `decode` for each of the next `count` records that is not decoded, until one fails. It takes the header that
+    /// names the value's schema, and the value, and returns the time in the value, if any.
     #[inline]
     pub(super) fn decode(
         &mut self,
         count: usize,
         now: i64,
-        mut decode: impl FnMut(&mut Codec, Option<&[u8]>, &EventTime) -> Result<Option<i64>, CodecError>,
+        mut decode: impl FnMut(&mut Codec, Option<&[u8]>, Option<&[u8]>, &EventTime) -> Result<Option<i64>, CodecError>,
     ) {
         let own_time = self.timed && self.plan.timing == Timing::Records;
         let from_field = self.plan.event_time != EventTime::Timestamp;
@@ -174,8 +179,12 @@ impl Inbox {
             let record = self.records.get(index);
             let decoded = if own_time && !from_field && record.timestamp < 0 && record.value.is_some() {
                 Err(CodecError::Bad("no event time: the record has no timestamp".to_owned()))
+            } else if let Some(Err(error)) = self.keys.as_mut().map(|keys| keys.decode(index, record)) {
+                Err(error)
             } else {
-                decode(&mut self.codec, record.value, &self.plan.event_time)
+                let may_name_schema = !record.headers.as_bytes().is_empty() && self.codec.is_avro();
+                let header = if may_name_schema { record.headers.get(VALUE_SCHEMA_HEADER) } else { None };
+                decode(&mut self.codec, header, record.value, &self.plan.event_time)
             };
             let field = match decoded {
                 Ok(field) => field,
@@ -239,8 +248,7 @@ impl Inbox {
             CodecError::Bad(cause) => (FaultKind::BadRecord, format!("the record cannot be read: {cause}")),
             CodecError::Retry(cause) => (FaultKind::Retry, cause.clone()),
         };
-        let key =
-            (self.cursor < self.records.len()).then(|| self.records.get(self.cursor).key).flatten().map(printable);
+        let key = (self.cursor < self.records.len()).then(|| self.record(self.cursor).key).flatten().map(printable);
         let record = self.position().map(|position| (self.topic().clone(), position.offset));
         // A pack that cannot be read holds messages that may be good.
         let name = (self.cursor < self.records.len()).then(|| self.origin(self.cursor).name(partition).into());
@@ -259,9 +267,11 @@ impl Inbox {
         &self.plan.topic_name
     }
 
+    /// A record with its canonical key.
     #[inline]
     pub(super) fn record(&self, index: usize) -> Record<'_> {
-        self.records.get(index)
+        let record = self.records.get(index);
+        self.keys.as_ref().map_or(record, |keys| keys.apply(index, record))
     }
 
     pub(super) fn place(&self, index: usize) -> Position {

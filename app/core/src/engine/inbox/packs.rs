@@ -87,7 +87,7 @@ mod tests {
         }
         inbox.accept(&mut fetched, Fetched::CaughtUp(3));
         assert!(inbox.is_undecoded());
-        inbox.decode(9, 0, |_, _, _| Ok(None));
+        inbox.decode(9, 0, |_, _, _, _| Ok(None));
         assert_eq!(inbox.fault(0), None);
         inbox.advance(1);
         inbox.rewind();

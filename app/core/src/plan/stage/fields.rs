@@ -10,9 +10,10 @@ use super::time::Ports;
 use crate::FieldKind;
 use crate::engine::MessageType;
 use crate::format::entry::TableKind;
+use crate::joined::JOINED;
 use crate::plan::bind::{Bound, Link};
 use crate::plan::route::Route;
-use crate::plan::{CHANGELOG, FieldPlan, JOINED, JoinPlan, LookupPlan, OutputPlan, Role, TablePlan};
+use crate::plan::{CHANGELOG, FieldPlan, JoinPlan, LookupPlan, OutputPlan, Role, TablePlan};
 
 impl<'b, 'a> Builder<'b, 'a> {
     pub(super) fn field(
@@ -88,6 +89,7 @@ impl<'b, 'a> Builder<'b, 'a> {
                 "use a stream that is no node's input, in mode `transform` or `swift`",
             ));
         }
+        self.check_external_keys(stream)?;
         self.topics.check(topic, stream, message.name, message.check_writing)?;
         self.topics.check(topic, stream, message.name, message.check_reading)?;
         let plan = &mut self.topics.plans[topic];
@@ -119,6 +121,9 @@ impl<'b, 'a> Builder<'b, 'a> {
                 stream
             }
         };
+        if !replicated {
+            self.check_meeting(node, &plan.label, place, stream.as_ref())?;
+        }
         if let Some(stream) = stream {
             join.topic = self.topics.of(&stream)?;
             self.topics.check(join.topic, &stream, message.name, message.check_reading)?;

@@ -1,6 +1,7 @@
 //! Builds the stages from the checked graph.
 
 mod fields;
+mod formats;
 mod inputs;
 mod time;
 
@@ -111,12 +112,12 @@ impl Draft<'_> {
 }
 
 impl<'b, 'a> Builder<'b, 'a> {
-    /// A stage with no node, which only moves a topic's records to the partitions of another key.
+    /// A stage with no node, which only moves a topic's records to the partitions of their keys, or of others.
     fn rekeyer(&mut self, index: usize, feed: &Feed<'b, 'a>) -> Result<StagePlan, SpecError> {
         let Route::Rekeyed(key) = &feed.route else { unreachable!("only such feeds have a stage of their own") };
         let mut draft = Draft::new(index, &[feed.names().0]);
         let edge = draft.add_input(feed.link, self.topic_input(feed)?);
-        let sink = self.pack_sink(&draft, edge, None, feed, Some(key.clone()));
+        let sink = self.pack_sink(&draft, edge, None, feed, key.clone());
         draft.plan.sinks.push(sink);
         Ok(draft.plan)
     }
@@ -223,6 +224,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         let Some(settings) = self.graph.topic(stream) else { return Ok(()) };
         let topic = self.topics.of(stream)?;
         self.topics.check(topic, stream, write.message.name, write.message.check_writing)?;
+        self.check_key_writing(stream, settings)?;
         self.topics.plans[topic].written = true;
         draft.plan.sinks.push(Arc::new(SinkPlan {
             stream: stream.value.clone(),
@@ -232,6 +234,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             codec: self.topics.plans[topic].codec.clone(),
             key: settings.key.as_ref().map(|key| key.value.clone()),
             id_header: settings.id_header.as_ref().map(|name| name.value.clone()),
+            dropped_headers: self.dropped_headers(&draft.plan, settings.key.is_some(), Some(settings)),
             packed: false,
             watermark: Lag::new(),
         }));
@@ -254,6 +257,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             writer,
             topic,
             codec: Codec::internal(),
+            dropped_headers: self.dropped_headers(&draft.plan, key.is_some(), None),
             key,
             id_header: None,
             packed: true,
