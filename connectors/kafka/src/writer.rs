@@ -135,7 +135,9 @@ impl Writer for KafkaWriter {
             // After any other error the commit may have happened, and only a new producer epoch settles that. And since
             // the epoch does not change between transactions, a request that was sent twice could still end a later one.
             let aborted = outcome.as_ref().is_err_and(|error| error.requires_abort && self.producer.abort().is_ok());
-            self.spent = !(outcome.is_ok() || aborted) || self.producer.has_unanswered_requests();
+            // An abort does not mend a producer whose id the broker has forgotten.
+            let sound = outcome.as_ref().map_or_else(|error| aborted && error.is_rebalance(), |()| true);
+            self.spent = !sound || self.producer.has_unanswered_requests();
             outcome.map_err(|error| error.failure("commit"))?;
         } else {
             self.write_in_order(transaction, generation).inspect_err(|_| self.spent = true)?;

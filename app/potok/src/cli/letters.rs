@@ -45,7 +45,7 @@ pub(super) enum Command {
         pipeline: Pipeline,
         /// The record, timer or visit, as the log names it
         #[arg(value_name = "TOPIC:PARTITION:OFFSET")]
-        name: String,
+        origin: String,
     },
 }
 
@@ -83,7 +83,7 @@ pub(super) fn run(app: &App, command: &Command) -> Result<(), Exit> {
             open()?.each(ids, |posted| show(&posted, LetterView::whole(&plan, &posted.letter)))
         }
         Command::Replay { ids, .. } => print(json!(open()?.replay(ids)?)),
-        Command::SetAside { name, .. } => {
+        Command::SetAside { origin: name, .. } => {
             check_origin_name(&plan, name).map_err(Exit::Usage)?;
             print(json!({ "version": open()?.set_aside(name)?, "set_aside": name }))
         }

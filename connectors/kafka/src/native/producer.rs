@@ -33,6 +33,11 @@ impl ProducerError {
         Self { code, detail: detail.to_string(), requires_abort: false }
     }
 
+    /// Whether the group has refused the offsets, which says nothing against the producer.
+    pub(crate) fn is_rebalance(&self) -> bool {
+        matches!(self.code, Code::IllegalGeneration | Code::UnknownMemberId | Code::RebalanceInProgress)
+    }
+
     pub(crate) fn failure(self, doing: impl Display) -> Failure {
         classify(doing, self.code, self.detail)
     }
