@@ -77,7 +77,7 @@ fn paths_start_from_the_spec() {
     fs::write(path("a.avsc"), "\u{feff}\"long\"").unwrap();
     let spec = Spec::load(&path("p.yaml"), &Overrides::default()).unwrap();
     assert_eq!(spec.state_dir, path("state"));
-    assert_eq!(spec.kafka.properties["sasl.password"].expose(), "word\n");
+    assert_eq!(spec.kafka.properties["sasl.password"].expose(), "word");
     assert_eq!(spec.streams.get("a").unwrap().schema.as_deref().unwrap(), "\"long\"");
     let absent = Spec::load(&path("absent.yaml"), &Overrides::default()).unwrap_err();
     assert!(absent.message().starts_with("cannot read the spec"), "{absent}");

@@ -2,6 +2,7 @@
 
 mod loading;
 mod refusals;
+mod registry;
 mod secrets;
 mod settings;
 mod values;

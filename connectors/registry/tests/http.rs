@@ -86,7 +86,7 @@ fn references_are_fetched_at_their_versions_and_defined_once() {
     };
     let order = json!([{"name": "line", "type": "Line"}, {"name": "total", "type": ["null", "money.Sum"]}]);
     let (registry, server) = serve(vec![
-        answer("shop.Order", order, &["money.Sum", "shop.Line"]),
+        answer("shop.Order", order, &["shop.Line", "money.Sum"]),
         answer("shop.Line", json!([{"name": "price", "type": "money.Sum"}]), &["money.Sum"]),
         answer("money.Sum", json!([{"name": "cents", "type": "long"}]), &[]),
     ]);
@@ -94,4 +94,33 @@ fn references_are_fetched_at_their_versions_and_defined_once() {
     let order = codec.decode(Some(b"\0\0\0\0\x01\x02\x02\x04"));
     assert_eq!(order, Ok(Some(json!({"line": {"price": {"cents": 1}}, "total": {"cents": 2}}))));
     assert!(server.join().unwrap()[2].starts_with("GET /apis/v6/subjects/money.Sum/versions/3"));
+}
+
+#[test]
+fn a_guid_is_fetched_from_its_own_path() {
+    let (registry, server) = serve(vec![(200, json!({"schema": "\"long\""}))]);
+    let mut codec = Codec::avro(None, "orders", Arc::new(registry)).unwrap();
+    let header = [&[1][..], &[0xab; 16]].concat();
+    assert_eq!(codec.decode_with(Some(&header), Some(&[14])), Ok(Some(7_i64)));
+    assert!(server.join().unwrap()[0].starts_with("GET /apis/v6/schemas/guids/abababab-abab-abab-abab-abababababab"));
+}
+
+#[test]
+fn an_objection_has_the_registrys_reasons_and_an_absent_subject_has_none() {
+    let (no, absent) = (json!({"is_compatible": false, "messages": ["a", "b"]}), (404, json!({"error_code": 40401})));
+    let (registry, server) =
+        serve(vec![(200, no.clone()), (405, json!({})), (200, no), absent.clone(), absent, (500, json!({}))]);
+    let ask = || registry.objection("s", "\"long\"");
+    assert_eq!([ask(), ask(), ask()], [Ok(Some("a; b".into())), Ok(Some("a; b".into())), Ok(None)]);
+    assert!(matches!(ask(), Err(RegistryError::Unavailable(_))));
+    let requests = server.join().unwrap();
+    assert!(requests[2].starts_with("POST /apis/v6/compatibility/subjects/s/versions/latest?"), "{requests:?}");
+    assert!(requests.iter().all(|request| request.contains("Basic YW5uOnMzY3JAdA==")), "{requests:?}");
+}
+
+#[test]
+fn what_the_registry_says_is_one_line_without_the_password() {
+    let (registry, _server) = serve(vec![(401, json!({"error_code": 401, "message": "wrong:\n\u{1b}s3cr@t"}))]);
+    let message = registry.schema(1).unwrap_err().to_string();
+    assert!(message.contains("wrong:  ...") && message.contains("`registry.user`"), "{message}");
 }

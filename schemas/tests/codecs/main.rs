@@ -5,7 +5,10 @@ mod checks;
 mod evolution;
 mod fields;
 mod formats;
+mod keys;
 mod round_trips;
+mod streams;
+mod subjects;
 
 use std::fmt::Debug;
 use std::sync::Arc;
