@@ -1,313 +1,212 @@
-//! A log whose transactions are one step under a lock, and whose group has one member.
+//! The log, as a client sees it.
 
-use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
-use std::thread::{self, Thread};
 use std::time::Duration;
 
-use parking_lot::Mutex;
-use potok_core::log::{
-    Change, Configs, Consumer, Editor, Fetched, LiveTopic, Log, Membership, ReadLimits, Reader, TopicChange,
-    Transaction, WriteLimits, Writer,
-};
-use potok_core::{Failure, Position, Record, Records};
+use parking_lot::{Mutex, MutexGuard};
+use potok_core::log::{Consumer, Editor, LiveTopic, Log, Membership, ReadLimits, TopicChange, WriteLimits, Writer};
+use potok_core::system::{self, Instant, thread};
+use potok_core::{Failure, Record, Records};
 
-use crate::editor::MemoryEditor;
+use crate::cluster::{Cluster, Topic};
+use crate::member::Member;
+use crate::partition::Partition;
+use crate::writer::{Client, Edit};
+use crate::{Network, Request, Supply};
 
-/// Records are kept, and purged, in segments of this size.
-const SEGMENT_BYTES: usize = 256 << 10;
+/// How long a question about a commit record waits for an open transaction, and how often it is asked again.
+const PATIENCE: Duration = Duration::from_secs(3);
+const ASK_EVERY: Duration = Duration::from_millis(20);
 
 /// A [`Log`] in memory. Clones share it.
 #[derive(Clone)]
 pub struct MemoryLog {
-    tasks: Arc<str>,
+    /// Nothing waits while it holds this.
     cluster: Arc<Mutex<Cluster>>,
+    pub(crate) network: Option<Arc<dyn Network>>,
+    pub(crate) timeouts: Timeouts,
 }
 
-#[derive(Default)]
-struct Cluster {
-    topics: BTreeMap<String, (Configs, Vec<Partition>)>,
-    commit_records: BTreeMap<u32, String>,
-    /// The threads that have opened a reader.
-    readers: Vec<Thread>,
-    /// The member holds a clone.
-    seat: Arc<()>,
-}
-
-#[derive(Default, Clone)]
-struct Partition {
-    /// Each segment with the offset of its first record.
-    segments: VecDeque<(i64, Records<()>)>,
-    offsets: Range<i64>,
-    /// The next offset that the pipeline will read.
-    committed: i64,
-    supply: Supply,
-}
-
-/// What a reader at the end of a partition is told.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Supply {
-    /// It has caught up.
-    #[default]
-    Live,
-    /// More is on its way.
-    Pending,
-    /// Nothing will ever follow.
-    Ended,
-}
-
-impl Partition {
-    fn push(&mut self, record: Record<'_>) {
-        if self.segments.back().is_none_or(|(_, segment)| segment.size() >= SEGMENT_BYTES) {
-            self.segments.push_back((self.offsets.end, Records::default()));
-        }
-        self.segments.back_mut().expect("there is an open segment").1.push((), record);
-        self.offsets.end += 1;
-    }
-}
-
-impl Cluster {
-    fn partitions(&mut self, topic: &str) -> Result<&mut Vec<Partition>, Failure> {
-        self.topics
-            .get_mut(topic)
-            .map(|(_, partitions)| partitions)
-            .ok_or_else(|| Failure::Retry(format!("there is no topic {topic}")))
-    }
-
-    fn append(&mut self, topic: &str, records: &Records<u32>) -> Result<(), Failure> {
-        let partitions = self.partitions(topic)?;
-        records.iter().for_each(|(partition, record)| partitions[partition as usize].push(record));
-        self.readers.iter().for_each(Thread::unpark);
-        Ok(())
-    }
+/// How long the log waits for a client.
+#[derive(Debug, Clone, Copy)]
+pub struct Timeouts {
+    /// A member that is not heard for this long loses its seat.
+    pub session: Duration,
+    /// A transaction that is open for this long is aborted.
+    pub transaction: Duration,
 }
 
 impl MemoryLog {
-    /// An empty log. `tasks` is the topic whose partitions the group hands out.
+    /// An empty log, for clients that never fail. `tasks` is the topic whose partitions the group hands out.
     pub fn new(tasks: Arc<str>) -> Self {
-        Self { tasks, cluster: Arc::default() }
+        let mut cluster = Cluster::default();
+        cluster.tasks = tasks;
+        let timeouts = Timeouts { session: Duration::MAX, transaction: Duration::MAX };
+        Self { cluster: Arc::new(Mutex::new(cluster)), network: None, timeouts }
+    }
+
+    /// The same log, for a client that reaches it through a network.
+    pub fn through(&self, network: Arc<dyn Network>, timeouts: Timeouts) -> Self {
+        Self { cluster: self.cluster.clone(), network: Some(network), timeouts }
     }
 
     /// Appends records, each to its partition.
     pub fn write(&self, topic: &str, records: &Records<u32>) -> Result<(), Failure> {
-        self.cluster.lock().append(topic, records)
+        self.request(Request::Change, |cluster| cluster.append(topic, records, None))
     }
 
     /// Sets what readers at a topic's end are told.
     pub fn supply(&self, topic: &str, supply: Supply) -> Result<(), Failure> {
-        let mut cluster = self.cluster.lock();
-        cluster.partitions(topic)?.iter_mut().for_each(|partition| partition.supply = supply);
-        cluster.append(topic, &Records::default())
+        for partition in &mut self.cluster().topic(topic)?.partitions {
+            partition.supply = supply;
+            partition.wake();
+        }
+        Ok(())
     }
 
     /// The offset that the pipeline has committed for a partition.
     pub fn committed(&self, topic: &str, partition: u32) -> Result<i64, Failure> {
-        Ok(self.cluster.lock().partitions(topic)?[partition as usize].committed)
+        let mut cluster = self.cluster();
+        cluster.partition(topic, partition)?;
+        Ok(cluster.offsets.get(&(topic.into(), partition)).copied().unwrap_or(0))
     }
 
     /// The memory that a topic takes.
     pub fn size(&self, topic: &str) -> usize {
-        let mut cluster = self.cluster.lock();
-        cluster
-            .partitions(topic)
-            .into_iter()
-            .flatten()
-            .flat_map(|partition| &partition.segments)
-            .map(|(_, segment)| segment.size())
-            .sum()
+        self.cluster().topic(topic).map_or(0, |topic| topic.partitions.iter().map(Partition::size).sum())
     }
 
-    fn offsets(&self, topic: &str, partitions: Range<u32>, pick: fn(&Range<i64>) -> i64) -> Result<Vec<i64>, Failure> {
+    /// Compacts a topic whose policy allows it, as far as Kafka ever could: up to the first open transaction, and
+    /// without the tombstones that were written more than `delete.retention.ms` ago.
+    pub fn compact(&self, topic: &str) -> Result<(), Failure> {
+        let mut cluster = self.cluster();
+        let topic = cluster.topic(topic)?;
+        let info = topic.live().info();
+        if info.compacted {
+            let horizon = system::now().saturating_sub(info.tombstones_kept);
+            topic.partitions.iter_mut().for_each(|partition| partition.compact(horizon));
+        }
+        Ok(())
+    }
+
+    /// Deletes a topic, with the group's offsets for it.
+    pub fn delete(&self, topic: &str) {
+        let mut cluster = self.cluster();
+        cluster.topics.remove(topic);
+        cluster.offsets.retain(|(name, _), _| **name != *topic);
+        if *cluster.tasks == *topic {
+            cluster.commit_records.clear();
+        }
+    }
+
+    pub(crate) fn cluster(&self) -> MutexGuard<'_, Cluster> {
         let mut cluster = self.cluster.lock();
-        let all = cluster.partitions(topic)?;
-        Ok(partitions.map(|partition| pick(&all[partition as usize].offsets)).collect())
+        cluster.tick();
+        cluster
+    }
+
+    /// Takes a request through the network, and its answer back.
+    pub(crate) fn request<T>(
+        &self,
+        request: Request,
+        serve: impl FnOnce(&mut Cluster) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let lost = || Err(Failure::Retry("the log does not answer".to_owned()));
+        if self.network.as_ref().is_some_and(|network| !network.send(request)) {
+            return lost();
+        }
+        let answer = serve(&mut self.cluster())?;
+        if self.network.as_ref().is_none_or(|network| network.receive(request)) { Ok(answer) } else { lost() }
+    }
+
+    fn each<T>(&self, topic: &str, partitions: Range<u32>, ask: impl Fn(&Partition) -> T) -> Result<Vec<T>, Failure> {
+        self.request(Request::Query, |cluster| {
+            partitions.map(|partition| Ok(ask(cluster.partition(topic, partition)?))).collect()
+        })
     }
 }
 
 impl Log for MemoryLog {
     fn cluster_id(&self) -> Result<String, Failure> {
-        Ok("memory".to_owned())
+        self.request(Request::Query, |_| Ok("memory".to_owned()))
     }
 
     fn inspect(&self, topic: &str) -> Result<Option<LiveTopic>, Failure> {
-        Ok(self.cluster.lock().topics.get(topic).map(|(configs, partitions)| LiveTopic {
-            id: topic.to_owned(),
-            partitions: partitions.len() as u32,
-            replication: 1,
-            configs: configs.clone(),
-            permitted: None,
-        }))
+        self.request(Request::Query, |cluster| Ok(cluster.topics.get(topic).map(Topic::live)))
     }
 
     fn partitions(&self, topic: &str) -> Result<u32, Failure> {
-        Ok(self.cluster.lock().partitions(topic)?.len() as u32)
+        self.request(Request::Query, |cluster| Ok(cluster.topic(topic)?.partitions.len() as u32))
     }
 
     fn alter(&self, topic: &str, change: &TopicChange, rehearse: bool) -> Result<(), Failure> {
-        let mut cluster = self.cluster.lock();
-        match change {
-            _ if rehearse => {}
-            TopicChange::Create(new) => {
-                let partitions = vec![Partition::default(); new.partitions.unwrap_or(1) as usize];
-                cluster.topics.entry(topic.to_owned()).or_insert((new.configs.clone(), partitions));
-            }
-            TopicChange::Widen(count) => {
-                let partitions = cluster.partitions(topic)?;
-                partitions.resize(partitions.len().max(*count as usize), Partition::default());
-            }
-            TopicChange::Configure(changed) => {
-                cluster.partitions(topic)?;
-                cluster.topics.entry(topic.to_owned()).and_modify(|(configs, _)| configs.extend(changed.clone()));
-            }
-        }
-        Ok(())
+        self.request(Request::Change, |cluster| if rehearse { Ok(()) } else { cluster.alter(topic, change) })
     }
 
     fn starts(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure> {
-        self.offsets(topic, partitions, |offsets| offsets.start)
+        self.each(topic, partitions, |partition| partition.offsets.start)
     }
 
     fn ends(&self, topic: &str, partitions: Range<u32>) -> Result<Vec<i64>, Failure> {
-        self.offsets(topic, partitions, |offsets| offsets.end)
+        self.each(topic, partitions, |partition| partition.offsets.end)
     }
 
     fn offsets_at(&self, topic: &str, partitions: Range<u32>, time: i64) -> Result<Vec<Option<i64>>, Failure> {
-        let mut cluster = self.cluster.lock();
-        let all = cluster.partitions(topic)?;
-        let find = |partition: &Partition| {
-            let mut records = partition.segments.iter().flat_map(|(first, segment)| (*first..).zip(segment.iter()));
-            records
-                .find(|(offset, (_, record))| *offset >= partition.offsets.start && record.timestamp >= time)
-                .map(|(offset, _)| offset)
-        };
-        Ok(partitions.map(|partition| find(&all[partition as usize])).collect())
+        self.each(topic, partitions, |partition| partition.offset_at(time))
     }
 
     /// There is no other group.
-    fn group_offsets(&self, _: &str, _: &str, partitions: Range<u32>) -> Result<Vec<Option<i64>>, Failure> {
-        Ok(vec![None; partitions.len()])
+    fn group_offsets(&self, _: &str, topic: &str, partitions: Range<u32>) -> Result<Vec<Option<i64>>, Failure> {
+        self.each(topic, partitions, |_| None)
     }
 
     fn has_members(&self, _: &str) -> Result<bool, Failure> {
-        Ok(Arc::strong_count(&self.cluster.lock().seat) > 1)
+        self.request(Request::Query, |cluster| Ok(!cluster.group.seats.is_empty()))
     }
 
     fn purge(&self, topic: &str, partition: u32, before: i64) -> Result<(), Failure> {
-        let mut cluster = self.cluster.lock();
-        let partition = &mut cluster.partitions(topic)?[partition as usize];
-        partition.offsets.start = before.clamp(partition.offsets.start, partition.offsets.end);
-        while partition.segments.pop_front_if(|(first, segment)| *first + segment.len() as i64 <= before).is_some() {}
-        Ok(())
+        self.request(Request::Purge, |cluster| cluster.partition(topic, partition).map(|found| found.purge(before)))
     }
 
     fn append(&self, topic: &str, key: &[u8], value: &[u8]) -> Result<(), Failure> {
         let mut records = Records::default();
-        records.push(0, Record { key: Some(key), value: Some(value), ..Record::default() });
+        records.push(0, Record { key: Some(key), value: Some(value), timestamp: system::now(), ..Record::default() });
         self.write(topic, &records)
     }
 
     fn commit_records(&self, tasks: u32) -> Result<Vec<Option<String>>, Failure> {
-        (0..tasks).map(|task| self.stable_commit_record(task)).collect()
+        self.request(Request::Query, |cluster| {
+            Ok((0..tasks).map(|task| cluster.commit_records.get(&task).cloned()).collect())
+        })
     }
 
     fn stable_commit_record(&self, task: u32) -> Result<Option<String>, Failure> {
-        Ok(self.cluster.lock().commit_records.get(&task).cloned())
+        let deadline = Instant::now() + PATIENCE;
+        let ask =
+            |cluster: &mut Cluster| Ok((!cluster.is_pending(task)).then(|| cluster.commit_records.get(&task).cloned()));
+        while Instant::now() < deadline {
+            match self.request(Request::Query, ask)? {
+                Some(record) => return Ok(record),
+                None => thread::sleep(ASK_EVERY),
+            }
+        }
+        Err(Failure::Retry(format!("an open transaction holds the last commit of task {task}")))
     }
 
     fn consumer(&self, _: ReadLimits) -> Result<Arc<dyn Consumer>, Failure> {
         Ok(Arc::new(self.clone()))
     }
 
-    fn writer(&self, _: &str, _: WriteLimits) -> Result<Box<dyn Writer>, Failure> {
-        Ok(Box::new(self.clone()))
+    fn writer(&self, name: &str, _: WriteLimits) -> Result<Box<dyn Writer>, Failure> {
+        Ok(Box::new(Client::connect(self, name, self.timeouts.transaction)?))
     }
 
-    fn editor(&self, _: &str, _: WriteLimits, _: Duration) -> Result<Box<dyn Editor>, Failure> {
-        Ok(Box::new(MemoryEditor::new(self.clone())))
+    fn editor(&self, name: &str, _: WriteLimits, timeout: Duration) -> Result<Box<dyn Editor>, Failure> {
+        Ok(Box::new(Edit(Client::connect(self, name, timeout)?)))
     }
 
-    fn join(&self, _: &str) -> Result<Box<dyn Membership>, Failure> {
-        let tasks = Some(self.partitions(&self.tasks)?);
-        Ok(Box::new(OnlyMember { tasks, _seat: self.cluster.lock().seat.clone() }))
-    }
-}
-
-impl Writer for MemoryLog {
-    fn commit(&mut self, transaction: &Transaction) -> Result<Vec<Option<i64>>, Failure> {
-        let (mut cluster, mut ends) = (self.cluster.lock(), Vec::new());
-        for shipment in &transaction.shipments {
-            cluster.append(&shipment.topic, &shipment.records)?;
-            let partitions = cluster.partitions(&shipment.topic)?;
-            ends.push(shipment.state_of.map(|task| partitions[task as usize].offsets.end));
-        }
-        for (topic, partition, offset) in &transaction.offsets {
-            cluster.partitions(topic)?[*partition as usize].committed = *offset;
-        }
-        cluster.commit_records.extend(transaction.commit_records.iter().cloned());
-        Ok(ends)
-    }
-
-    fn is_spent(&self) -> bool {
-        false
-    }
-}
-
-impl Consumer for MemoryLog {
-    fn open(self: Arc<Self>, topic: &str, partition: u32, from: Option<i64>) -> Result<Box<dyn Reader>, Failure> {
-        let next = from.map_or_else(|| self.starts(topic, partition..partition + 1).map(|starts| starts[0]), Ok)?;
-        let readers = &mut self.cluster.lock().readers;
-        readers.retain(|reader| reader.id() != thread::current().id());
-        readers.push(thread::current());
-        Ok(Box::new(Cursor { log: (*self).clone(), topic: topic.to_owned(), partition, next }))
-    }
-}
-
-struct Cursor {
-    log: MemoryLog,
-    topic: String,
-    partition: u32,
-    next: i64,
-}
-
-impl Reader for Cursor {
-    fn fetch(&mut self, into: &mut Records<Position>, most: usize) -> Result<Fetched, Failure> {
-        let mut cluster = self.log.cluster.lock();
-        let partition = &cluster.partitions(&self.topic)?[self.partition as usize];
-        if self.next < partition.offsets.start || self.next > partition.offsets.end {
-            return Ok(Fetched::OutOfRange);
-        }
-        let end = partition.offsets.end.min(self.next + most as i64);
-        let first = partition.segments.partition_point(|(first, _)| *first <= self.next).saturating_sub(1);
-        for (first, segment) in partition.segments.range(first..).take_while(|(first, _)| *first < end) {
-            for offset in self.next.max(*first)..end.min(first + segment.len() as i64) {
-                into.push(Position::at(offset), segment.get((offset - first) as usize));
-            }
-        }
-        self.next = end;
-        Ok(match partition.supply {
-            Supply::Live if end == partition.offsets.end => Fetched::CaughtUp(end),
-            Supply::Ended if end == partition.offsets.end => Fetched::Ended(end),
-            _ => Fetched::More,
-        })
-    }
-
-    fn known_end(&self) -> Option<i64> {
-        self.log.ends(&self.topic, self.partition..self.partition + 1).ok()?.pop()
-    }
-}
-
-struct OnlyMember {
-    /// The number of tasks, until the member has been given them.
-    tasks: Option<u32>,
-    _seat: Arc<()>,
-}
-
-impl Membership for OnlyMember {
-    fn poll(&mut self, timeout: Duration) -> Result<Option<Change>, Failure> {
-        if self.tasks.is_none() {
-            thread::park_timeout(timeout);
-        }
-        Ok(self.tasks.take().map(|tasks| Change::Assigned((0..tasks).collect(), Arc::new(()))))
+    fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure> {
+        Ok(Box::new(Member::new(self.clone(), instance)))
     }
 }

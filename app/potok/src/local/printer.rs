@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use potok_core::format::letter::DeadLetter;
-use potok_core::log::{Consumer, Reader};
+use potok_core::log::{Consumer, Fetched, Reader};
 use potok_core::plan::{DEAD_LETTERS, Plan};
 use potok_core::{Position, Record, Records};
 use potok_memory::MemoryLog;
@@ -57,7 +57,7 @@ impl Printer {
             while topic.next < end {
                 self.records.clear();
                 self.text.clear();
-                topic.reader.fetch(&mut self.records, 2_048)?;
+                let fetched = topic.reader.fetch(&mut self.records, 2_048)?;
                 for (place, record) in self.records.iter() {
                     topic.next = place.offset + 1;
                     if topic.index == DEAD_LETTERS {
@@ -78,6 +78,10 @@ impl Printer {
                     self.text.extend_from_slice(b"}\n");
                 }
                 io::stdout().write_all(&self.text).map_err(Exit::printing)?;
+                if let Fetched::CaughtUp(next) = fetched {
+                    topic.next = next;
+                    break;
+                }
             }
         }
         Ok(())
