@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use potok_core::format::inventory::{self, Inventory};
 use potok_core::log::{Fetched, Log, ReadLimits, Reader};
 use potok_core::plan::{CONTROL, DynamicValues, Plan};
 use potok_core::system::{Instant, thread};
@@ -71,7 +72,13 @@ pub struct Replay {
 
 impl Version {
     /// Takes over each value that the spec has changed since it was last deployed, and keeps what operators have set.
-    fn deploy(&mut self, plan: &Plan) {
+    pub(crate) fn deploy(&mut self, plan: &Plan) -> Result<(), String> {
+        self.take_over(plan);
+        plan.check_dynamic(&self.values)
+            .map_err(|cause| format!("{cause}; mend the stored value with `params set` or `params unset`"))
+    }
+
+    fn take_over(&mut self, plan: &Plan) {
         let mut given = plan.dynamic_values();
         given.retain(|_, fields| !fields.is_empty());
         for target in given.keys().chain(self.deployed.keys()) {
@@ -95,6 +102,7 @@ pub struct Control {
     next: i64,
     /// Every accepted version, after version 0.
     history: Vec<Version>,
+    inventory: Inventory,
 }
 
 impl Control {
@@ -110,8 +118,8 @@ impl Control {
             Some(0),
         )?;
         let mut nothing = Version::default();
-        nothing.deploy(&plan);
-        let mut control = Self { plan, log, reader, next: 0, history: vec![nothing] };
+        nothing.take_over(&plan);
+        let mut control = Self { plan, log, reader, next: 0, history: vec![nothing], inventory: Inventory::default() };
         control.catch_up()?;
         Ok(control)
     }
@@ -131,9 +139,14 @@ impl Control {
         let mut records = Records::default();
         let fetched = self.reader.fetch(&mut records, 1_000)?;
         for (place, record) in records.iter() {
-            let version: Version = versioned("a control record", record.value.unwrap_or_default(), VERSION)?;
-            if version.number == self.current().number + 1 {
-                self.history.push(version);
+            let value = record.value.unwrap_or_default();
+            if record.key == Some(inventory::KEY.as_bytes()) {
+                self.inventory = versioned("the inventory of tables", value, inventory::VERSION)?;
+            } else {
+                let version: Version = versioned("a control record", value, VERSION)?;
+                if version.number == self.current().number + 1 {
+                    self.history.push(version);
+                }
             }
             self.next = place.offset + 1;
         }
@@ -176,12 +189,23 @@ impl Control {
     /// Stores the values that the spec has changed.
     pub(crate) fn deploy(&mut self) -> Result<(), Failure> {
         let (plan, first) = (self.plan.clone(), self.history().is_empty() && !self.current().values.is_empty());
-        let edit = |version: &mut Version| {
-            version.deploy(&plan);
-            plan.check_dynamic(&version.values)
-                .map_err(|cause| format!("{cause}; mend the stored value with `params set` or `params unset`"))
-        };
-        self.store("deploy", None, first, edit).map(drop)
+        self.store("deploy", None, first, |version| version.deploy(&plan)).map(drop)
+    }
+
+    /// The last inventory that was stored, or an empty one.
+    pub(crate) fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    /// Stores an inventory, unless it says nothing new.
+    pub(crate) fn store_inventory(&mut self, new: Inventory) -> Result<(), Failure> {
+        if new == self.inventory || (new.tables.is_empty() && self.inventory.tables.is_empty()) {
+            return Ok(());
+        }
+        let value = serde_json::to_vec(&new).expect("an inventory is plain data");
+        self.log.append(&self.plan.topics[CONTROL].name, inventory::KEY.as_bytes(), &value)?;
+        self.inventory = new;
+        Ok(())
     }
 
     fn store(

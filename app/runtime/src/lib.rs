@@ -9,6 +9,7 @@ mod backoff;
 mod budget;
 mod commit_record;
 mod control;
+pub mod deploy;
 mod group;
 mod joins;
 mod lane;
@@ -104,8 +105,9 @@ impl Runtime {
     /// Runs until it is stopped or finished. Outages are retried; what is returned needs a person.
     pub fn run(self) -> Result<(), RunError> {
         let runtime = Arc::new(self);
+        let mut depth = deploy::Depth::Start;
         let outcome = loop {
-            match session::run(&runtime) {
+            match session::run(&runtime, std::mem::replace(&mut depth, deploy::Depth::Again)) {
                 Ok(session::Outcome::TopicsChanged) => tracing::info!("the topics have changed; starting again"),
                 outcome => break outcome.map(drop),
             }

@@ -12,10 +12,10 @@ use potok_core::system::thread::{self, JoinHandle, Thread};
 
 use crate::backoff::persist;
 use crate::budget::{Budget, RESTORERS};
-use crate::control::Control;
+use crate::deploy::{self, Depth};
 use crate::joins::Joins;
 use crate::watch::{self, Directions};
-use crate::{RunError, Runtime, group, topics};
+use crate::{RunError, Runtime, group};
 
 /// Why a session ended well.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,14 +47,11 @@ pub(crate) struct Session {
     outcome: Mutex<Result<Outcome, RunError>>,
 }
 
-pub(crate) fn run(runtime: &Arc<Runtime>) -> Result<Outcome, RunError> {
+pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunError> {
     let (plan, log) = (&runtime.plan, &runtime.log);
     let prepare = || {
         let cluster = log.cluster_id()?;
-        let layout = topics::prepare(plan, &**log)?;
-        topics::register_schemas(plan)?;
-        let mut control = Control::open(plan.clone(), log.clone())?;
-        control.deploy()?;
+        let (layout, control) = deploy::prepare(plan, log, depth)?;
         Ok((cluster, layout, control))
     };
     let Some((cluster, layout, mut control)) = persist(|| runtime.signals.is_stopped(), prepare)? else {

@@ -235,10 +235,5 @@ fn check_claimed(plan: &Plan, stored: &BTreeMap<String, u64>) -> Result<(), Fail
     else {
         return Ok(());
     };
-    Err(Failure::Stop(format!(
-        "no node claims the stored {0} `{1}`. If you renamed its field, node or computation, move it with `state rename SPEC \
-         {1} NEW`; to delete it, run `state drop SPEC {1}`",
-        kind.describe(),
-        &name[2..],
-    )))
+    Err(Failure::Stop(crate::plan::unclaimed(kind, &name[2..])))
 }

@@ -2,6 +2,7 @@
 
 pub mod entry;
 pub mod headers;
+pub mod inventory;
 pub mod letter;
 pub mod pack;
 pub mod progress;

@@ -41,6 +41,9 @@ pub enum Resource<'a> {
 pub struct Acl<'a>(pub Operation, pub Resource<'a>);
 
 impl Acl<'_> {
+    /// How every message about a missing ACL ends.
+    pub const HINT: &'static str = "`plan --acls` prints all that the pipeline needs";
+
     /// Says that it is missing, and where to find the others.
     pub fn missing(self) -> String {
         let (kind, name) = match self.1 {
@@ -48,7 +51,7 @@ impl Acl<'_> {
             Resource::Group(name) => ("group", name),
             Resource::TransactionalId(name) => ("transactional id", name),
         };
-        format!("the ACL {} on {kind} {name} is missing; `plan --acls` prints all that the pipeline needs", self.0)
+        format!("the ACL {} on {kind} {name} is missing; {}", self.0, Self::HINT)
     }
 }
 

@@ -72,13 +72,19 @@ impl Plan {
             let upstream = stage.inputs.iter().filter_map(|input| Some(widths[input.upstream?])).max();
             return Ok(asked.or(upstream).unwrap_or(1));
         };
-        if let Some((other, count)) = plain.chain(own).find(|(_, count)| *count != width) {
+        if let Some((other, count)) = plain.chain(own.clone()).find(|(_, count)| *count != width) {
+            let grown = own.clone().any(|(own, _)| own == other);
+            let or_move = if grown { "; if an input was given more partitions, run `state repartition`" } else { "" };
             return Err(format!(
                 "`{name}` needs `{first}` and `{other}` to have as many partitions, and they have {width} and {count}. Set \
-                 `repartition: true` on the stream that does not fit, or give the computation a `key`"
+                 `repartition: true` on the stream that does not fit, or give the computation a `key`{or_move}"
             ));
         }
         match asked.filter(|asked| *asked != width) {
+            Some(asked) if asked > width && own.clone().any(|(own, _)| own == first) => Err(format!(
+                "`{name}` asks for {asked} partitions, and its topic `{first}` has {width}. Move it to more partitions, \
+                 with its state and timers, by `state repartition`; or write `partitions: {width}`"
+            )),
             Some(asked) => Err(format!(
                 "`{name}` asks for {asked} partitions, and its topic `{first}` has {width}; remove `partitions`"
             )),

@@ -3,6 +3,7 @@
 mod bind;
 mod dynamic;
 mod form;
+mod inventory;
 mod layout;
 mod letters;
 mod node;
@@ -23,6 +24,7 @@ use potok_schemas::Codec;
 pub use dynamic::{DynamicValues, limits_of};
 pub(crate) use form::{Convert, convert};
 pub use form::{Form, MapKeyType, Spelling};
+pub use inventory::unclaimed;
 pub use layout::Layout;
 pub use letters::Target;
 pub(crate) use node::{FieldPlan, Inlet, LookupPlan, OutputPlan, TimerPlan};

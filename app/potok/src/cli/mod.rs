@@ -2,6 +2,7 @@
 
 mod arguments;
 mod control;
+mod deploy;
 mod letters;
 mod run;
 
@@ -28,6 +29,8 @@ pub(crate) enum Exit {
     /// The command line or the spec is wrong.
     Usage(String),
     Failed(String),
+    /// It has printed its answer, which has this exit status.
+    Answer(u8),
     /// Whoever read the output has gone.
     Unheard,
 }
@@ -82,6 +85,7 @@ pub(crate) fn main(app: &App, arguments: impl IntoIterator<Item = impl Into<OsSt
 
     let (status, message) = match execute(app, command) {
         Ok(()) | Err(Exit::Unheard) => return ExitCode::SUCCESS,
+        Err(Exit::Answer(status)) => return ExitCode::from(status),
         Err(Exit::Usage(message)) => (2, message),
         Err(Exit::Failed(message)) => (1, message),
     };
@@ -99,6 +103,8 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
             print(format_args!("{} is valid. Its topics: {}", plan.spec.name, topics.join(", ")))
         }
         Command::DeadLetters(command) => letters::run(app, &command),
+        Command::Plan(arguments) => deploy::plan(app, &arguments),
+        Command::Apply(deployment) => deploy::apply(app, &deployment),
         Command::Params(command) => control::params(app, command),
         Command::Start(pipeline) | Command::Resume(pipeline) => control::order(app, &pipeline, RunState::Running, None),
         Command::Pause(pipeline) => control::order(app, &pipeline, RunState::Paused, None),

@@ -12,7 +12,7 @@ use std::thread;
 use std::time::Duration;
 
 use potok_config::{Span, Spec};
-use potok_core::log::{Cleanup, Log};
+use potok_core::log::Log;
 use potok_core::plan::{CONTROL, Plan, Role, TASKS};
 use potok_memory::{MemoryLog, Supply};
 use potok_redb::RedbStores;
@@ -32,7 +32,7 @@ pub(crate) fn run(app: &App, mut spec: Spec, inputs: &[FileInput]) -> Result<(),
     let plan = app.plan(spec, Purpose::Files)?;
     let log = MemoryLog::new(plan.topics[TASKS].name.clone());
     for topic in &plan.topics {
-        log.create(&topic.name, Some(1), Cleanup::Compact)?;
+        log.create(&topic.name, Some(1), topic.role.cleanup())?;
         log.supply(&topic.name, if topic.written { Supply::Live } else { Supply::Pending })?;
     }
     let sources = Source::all(&plan, inputs)?;

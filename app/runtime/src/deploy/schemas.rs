@@ -1,0 +1,62 @@
+//! Holds the topics' schemas against the registry.
+
+use potok_core::Failure;
+use potok_core::plan::{Plan, TopicPlan};
+use potok_schemas::{RegistryError, SchemaReview, Standing};
+
+use super::acls::is_read;
+use super::report::{Cause, Change, Report};
+
+pub(super) fn compare(plan: &Plan, report: &mut Report) -> Result<(), Failure> {
+    for (index, topic) in plan.topics.iter().enumerate() {
+        for SchemaReview { part, subject, standing, unreadable } in topic.codec.review().map_err(failure(topic))? {
+            let what = format!("the {part} schema of topic {}", topic.name);
+            match standing {
+                Standing::Accepted if topic.written => {
+                    report
+                        .changes
+                        .push(Change::RegisterSchema { topic: topic.name.to_string(), subject: subject.clone() });
+                }
+                Standing::Incompatible(why) if topic.written => {
+                    let message = format!(
+                        "{what} is incompatible with the subject {subject}: {why}. Make it compatible, for instance by giving \
+                         new fields a default, or write to a new topic"
+                    );
+                    report.refuse(Cause::IncompatibleSchema, message);
+                }
+                Standing::Missing(why) if topic.written => {
+                    report.refuse(Cause::UnregisteredSchema, format!("{what}: {why}"))
+                }
+                _ => {}
+            }
+            if let Some((version, why)) = unreadable.last().filter(|_| is_read(plan, index)) {
+                // A pipeline with dead letters outlasts such records, so its restart must not hang on what a producer
+                // has registered.
+                let (refuses, mend) = match plan.spec.dead_letters {
+                    Some(_) => (false, "Such records become dead letters"),
+                    None => {
+                        (true, "Mend the schema, delete that version if no record has it, or set `dead_letters: true`")
+                    }
+                };
+                let message = format!("{what} cannot read version {version} of the subject {subject}: {why}. {mend}");
+                report.note(refuses, Cause::IncompatibleSchema, message);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Registers the schemas of the topics that the pipeline writes.
+pub(super) fn register(plan: &Plan) -> Result<(), Failure> {
+    plan.topics
+        .iter()
+        .filter(|topic| topic.written)
+        .try_for_each(|topic| topic.codec.register().map_err(failure(topic)))
+}
+
+fn failure(topic: &TopicPlan) -> impl Fn(RegistryError) -> Failure {
+    |error| match error {
+        RegistryError::Refused(_) => Failure::Stop(format!("the schema of topic {}: {error}", topic.name)),
+        _ => Failure::Retry(error.to_string()),
+    }
+}
