@@ -30,5 +30,8 @@ keywords! {
     Mode { Transform = "transform", Swift = "swift", Source = "source", OrderedSource = "ordered_source" }
     OnLostInput { Stop = "stop", Skip = "skip" }
     SubjectStrategy { TopicName = "topic_name", RecordName = "record_name", TopicRecordName = "topic_record_name" }
-    TimeUnit { Seconds = "seconds", Milliseconds = "milliseconds" }
+    TimeUnit {
+        Days = "days", Seconds = "seconds", Milliseconds = "milliseconds", Microseconds = "microseconds",
+        Nanoseconds = "nanoseconds"
+    }
 }

@@ -95,11 +95,17 @@ pub enum EventTime {
 /// The unit of a numeric event time.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum TimeUnit {
+    /// Days since 1970.
+    Days,
     /// Seconds since 1970, with or without a fraction.
     Seconds,
     /// Milliseconds since 1970.
     #[default]
     Milliseconds,
+    /// Microseconds since 1970.
+    Microseconds,
+    /// Nanoseconds since 1970.
+    Nanoseconds,
 }
 
 /// What to do when unread input is gone.

@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::avro::{Avro, Declared};
+use crate::exact::Exact;
 use crate::keys::KeyCodec;
 use crate::review::{Part, SchemaReview};
-use crate::tombstone::{self, Present};
-use crate::{CodecError, Registry, RegistryError, check, json, plain};
+use crate::{CodecError, Registry, RegistryError, check, internal, json, plain, tombstone};
 
 /// Reads and writes one stream's values, and has the codec of its keys if those have a format.
 ///
@@ -163,9 +163,7 @@ impl Codec {
             Kind::Bytes => plain::decode_bytes(bytes),
             Kind::Text => plain::decode_text(bytes),
             Kind::Json => json::decode(json::unframed(bytes)),
-            Kind::Internal => {
-                T::deserialize(Present(&mut rmp_serde::Deserializer::from_read_ref(bytes))).map_err(CodecError::bad)
-            }
+            Kind::Internal => internal::decode(bytes),
             Kind::Avro(avro) => avro.decode(header, bytes),
         }
         .map(Some)
@@ -183,7 +181,7 @@ impl Codec {
             Kind::Bytes => plain::encode_bytes(value, out),
             Kind::Text => plain::encode_text(value, out),
             Kind::Json => serde_json::to_writer(out, value).map_err(CodecError::bad),
-            Kind::Internal => rmp_serde::encode::write_named(out, value).map_err(CodecError::bad),
+            Kind::Internal => internal::encode_internal(value, out),
             Kind::Avro(avro) => avro.encode(value, out),
         })?;
         Ok(true)
@@ -218,9 +216,8 @@ impl Codec {
                 return self.encode(&json::decode::<String>(json.as_bytes())?, out);
             }
             Kind::Bytes | Kind::Text | Kind::Json => out.extend_from_slice(json.as_bytes()),
-            Kind::Internal | Kind::Avro(_) => {
-                return self.encode(&json::decode::<serde_json::Value>(json.as_bytes())?, out);
-            }
+            Kind::Internal => return self.encode(&json::decode::<serde_json::Value>(json.as_bytes())?, out),
+            Kind::Avro(ref avro) => all_or_nothing(out, |out| avro.encode(&Exact::parse(json)?, out))?,
         }
         Ok(true)
     }
@@ -234,7 +231,7 @@ impl Codec {
             },
             Kind::Text => serde_json::to_writer(out, plain::utf8(bytes)?).map_err(CodecError::bad),
             Kind::Json => json::compact(json::unframed(bytes), out),
-            Kind::Internal => json::transcode(&mut rmp_serde::Deserializer::from_read_ref(bytes), out),
+            Kind::Internal => internal::to_json(bytes, out),
             Kind::Avro(avro) => avro.decode_json(bytes, out),
         })
     }

@@ -32,7 +32,7 @@ pub(crate) fn validated(bytes: &[u8]) -> Result<&str, CodecError> {
 
 /// Leaves out the line of a value that has only one, since it would be taken for the line of a file.
 #[cold]
-fn unreadable(opening: &str, error: &serde_json::Error) -> CodecError {
+pub(crate) fn unreadable(opening: &str, error: &serde_json::Error) -> CodecError {
     let text = error.to_string();
     match text.rsplit_once(" at line 1 column ") {
         Some((cause, column)) if error.line() == 1 => CodecError::Bad(format!("{opening}{cause} at column {column}")),
@@ -42,13 +42,19 @@ fn unreadable(opening: &str, error: &serde_json::Error) -> CodecError {
 
 /// Drops the white space between tokens. Unlike parsing and printing, this keeps every digit of a number.
 pub(crate) fn compact(bytes: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {
+    let kept = quoted(validated(bytes)?).filter(|(byte, quoted)| *quoted || !byte.is_ascii_whitespace());
+    out.extend(kept.map(|(byte, _)| byte));
+    Ok(())
+}
+
+/// Each byte of valid JSON, and whether it opens a string or is inside one.
+pub(crate) fn quoted(text: &str) -> impl Iterator<Item = (u8, bool)> {
     let (mut quoted, mut escaped) = (false, false);
-    out.extend(validated(bytes)?.bytes().filter(|&byte| {
+    text.bytes().map(move |byte| {
         quoted ^= byte == b'"' && !escaped;
         escaped = byte == b'\\' && !escaped;
-        quoted || !byte.is_ascii_whitespace()
-    }));
-    Ok(())
+        (byte, quoted)
+    })
 }
 
 pub(crate) fn transcode<'de>(from: impl Deserializer<'de>, out: &mut Vec<u8>) -> Result<(), CodecError> {

@@ -13,6 +13,11 @@ use crate::scalar::{self, Lists, Miss, Scalar};
 /// Years 0 to 9999. The bound catches most times given in a finer unit than the spec says.
 const MILLIS: std::ops::RangeInclusive<i64> = -62_167_219_200_000..=253_402_300_799_999;
 
+pub(crate) const EPOCH: civil::DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
+
+/// The name of the newtype in which a time in milliseconds is serialized, so that Avro can change its unit.
+pub const TIMESTAMP: &str = "$potok::Timestamp";
+
 const FORMS: &str = "a time is a number, or ISO 8601 text such as 2024-01-02T03:04:05Z";
 
 /// Milliseconds since 1970, from a number in `unit`, such a number as text, or ISO 8601 text.
@@ -50,18 +55,24 @@ fn from_scalar(time: Scalar<'_>, unit: TimeUnit) -> Result<i64, Miss> {
 
 #[inline]
 fn from_integer(number: impl TryInto<i64> + Display + Copy, unit: TimeUnit) -> Result<i64, Miss> {
-    let scale = match unit {
-        TimeUnit::Seconds => 1000,
-        TimeUnit::Milliseconds => 1,
+    let millis = |number: i64| match unit {
+        TimeUnit::Days => number.checked_mul(86_400_000),
+        TimeUnit::Seconds => number.checked_mul(1000),
+        TimeUnit::Milliseconds => Some(number),
+        TimeUnit::Microseconds => Some(number.div_euclid(1000)),
+        TimeUnit::Nanoseconds => Some(number.div_euclid(1_000_000)),
     };
-    in_range(number.try_into().ok().and_then(|number: i64| number.checked_mul(scale)), number)
+    in_range(number.try_into().ok().and_then(millis), number)
 }
 
 fn from_float(number: f64, unit: TimeUnit) -> Result<i64, Miss> {
     let millis = match unit {
         // Rounding to microseconds first keeps 0.123 s, which a float holds as 0.12299..., at 123 ms.
         TimeUnit::Seconds => ((number * 1e6).round() as i64).div_euclid(1000),
+        TimeUnit::Days => (number * 86_400e3).round() as i64,
         TimeUnit::Milliseconds => number.floor() as i64,
+        TimeUnit::Microseconds => (number / 1e3).floor() as i64,
+        TimeUnit::Nanoseconds => (number / 1e6).floor() as i64,
     };
     in_range(number.is_finite().then_some(millis), format_args!("{number:?}"))
 }
@@ -73,23 +84,27 @@ fn from_text(text: &str, unit: TimeUnit) -> Result<i64, Miss> {
     if let Some(number) = text.parse().ok().filter(|number: &f64| number.is_finite()) {
         return from_float(number, unit);
     }
-    match from_iso(text).or_else(|| from_iso(&with_offset_attached(text)?)) {
-        Some(millis) => in_range(Some(millis), text),
+    match iso_nanos(text) {
+        Some(nanos) => in_range(Some(nanos.div_euclid(1_000_000) as i64), text),
         None => Err(Miss::refused(format_args!("is {}; {FORMS}", excerpt(text)))),
     }
 }
 
-fn from_iso(text: &str) -> Option<i64> {
+/// Nanoseconds since 1970. Text with no offset is UTC.
+pub(crate) fn iso_nanos(text: &str) -> Option<i128> {
+    from_iso(text).or_else(|| from_iso(&with_offset_attached(text)?))
+}
+
+fn from_iso(text: &str) -> Option<i128> {
     let pieces = Pieces::parse(text).ok()?;
     let offset = match pieces.to_numeric_offset() {
-        Some(offset) => i64::from(offset.seconds()),
+        Some(offset) => i128::from(offset.seconds()),
         // A zone's name alone would need the zone database, and to take it as UTC would be wrong.
         None if pieces.time_zone_annotation().is_some() => return None,
         None => 0,
     };
     let local = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-    let nanos = local.duration_since(civil::datetime(1970, 1, 1, 0, 0, 0, 0)).as_nanos();
-    Some(nanos.div_euclid(1_000_000) as i64 - offset * 1000)
+    Some(local.duration_since(EPOCH).as_nanos() - offset * 1_000_000_000)
 }
 
 /// Databases and logs write `03:04:05 +0100` and `03:04:05 UTC`.

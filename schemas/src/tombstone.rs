@@ -3,8 +3,8 @@
 use serde::de::{DeserializeOwned, Visitor};
 use serde::{Deserializer, Serialize};
 
+use crate::probe::Stop;
 use crate::scalar::{self, Lists, Miss};
-use crate::shape::Stop;
 
 /// For most types this compiles to a constant.
 #[inline]

@@ -5,7 +5,8 @@
 //! per writer's schema and gives a [`Plan`], so an evolved record is read by the same code as a current one.
 
 mod catalog;
-mod compound;
+mod derive;
+mod logical;
 mod plan;
 mod read;
 mod review;
@@ -21,11 +22,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use self::catalog::Catalog;
+pub use self::derive::derive_schema;
+pub(crate) use self::logical::{Logical, Scale, Time, TimeKind};
 use self::plan::Plan;
 use self::read::Reader;
 pub(crate) use self::subjects::Declared;
 use self::subjects::Subjects;
 pub(crate) use self::types::{Field, Type, Types};
+use crate::error::Fault;
 use crate::framing::{SchemaId, frame};
 use crate::review::SchemaReview;
 use crate::tombstone::Present;
@@ -75,7 +79,7 @@ impl Avro {
     }
 
     pub(crate) fn decode_json(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {
-        self.read(None, bytes, |reader| json::transcode(reader.root(), out))
+        self.read(None, bytes, |reader| json::transcode(reader.root_for_json(), out))
     }
 
     #[inline]
@@ -129,6 +133,11 @@ impl Avro {
             SchemaId::Guid(guid) => self.plans_by_guid.entry(guid).or_insert(plan),
         })
     }
+}
+
+#[cold]
+fn too_deep() -> Fault {
+    Fault::new(format_args!("the value is nested more than {MAX_DEPTH} deep"))
 }
 
 #[cold]

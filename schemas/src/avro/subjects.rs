@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use potok_config::SubjectStrategy;
 use serde_json::Value;
 
+use super::types::plain_json;
 use crate::references::{defined_name, inline_files, inline_references};
 use crate::review::{Part, Standing};
 use crate::{Registry, RegistryError};
@@ -37,11 +38,13 @@ pub(super) enum Subjects {
 }
 
 impl Declared<'_> {
-    /// The schema, with its references written into it.
+    /// The schema, without comments, and with its references written into it.
     pub(super) fn text(&self) -> Result<Option<String>, String> {
         let whole = |text: &str| match self.references {
-            [] => Ok(text.to_owned()),
-            references => inline_files(text, references),
+            [] => Ok(plain_json(text)),
+            references => {
+                inline_files(&plain_json(text), &references.iter().map(|text| plain_json(text)).collect::<Vec<_>>())
+            }
         };
         self.schema.map(whole).transpose()
     }

@@ -52,6 +52,11 @@ impl<'a> Input<'a> {
         self.fixed(len)
     }
 
+    #[inline]
+    pub(super) fn bytes_or_fixed(&mut self, size: Option<usize>) -> Result<&'a [u8], Fault> {
+        if let Some(size) = size { self.fixed(size) } else { self.bytes() }
+    }
+
     #[inline(always)]
     pub(super) fn string(&mut self) -> Result<&'a str, Fault> {
         str::from_utf8(self.bytes()?).map_err(|_| Fault::new("a string is not UTF-8"))

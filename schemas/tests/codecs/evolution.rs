@@ -70,6 +70,6 @@ fn a_recursive_record_evolves_under_a_new_name() {
 #[test]
 fn a_change_of_unit_is_refused() {
     let time = |unit| format!(r#"{{"type": "long", "logicalType": "timestamp-{unit}"}}"#);
-    assert_bad(evolve(&time("millis"), &time("micros"), "1"), "written as milliseconds");
+    assert_bad(evolve(&time("millis"), &time("micros"), "1"), "written as `timestamp-millis`");
     assert_eq!(evolve(r#""long""#, &time("micros"), "1").unwrap(), "1");
 }

@@ -3,12 +3,14 @@
 use std::ops::{Add, Sub};
 
 use potok_config::{FieldPath, Span, TimeUnit};
+use potok_schemas::TIMESTAMP;
 use serde::de::{self, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A point in time, in milliseconds since 1970. It is written as that number, and can also be read from ISO 8601 text.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-#[serde(transparent)]
+///
+/// In Avro it takes the unit of the schema's date or timestamp.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(i64);
 
 impl Timestamp {
@@ -33,10 +35,17 @@ impl Timestamp {
     }
 }
 
+impl Serialize for Timestamp {
+    #[inline]
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_newtype_struct(TIMESTAMP, &self.0)
+    }
+}
+
 impl<'de> Deserialize<'de> for Timestamp {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        if source.is_human_readable() { source.deserialize_any(Spellings) } else { source.deserialize_i64(Spellings) }
+        source.deserialize_newtype_struct(TIMESTAMP, Spellings)
     }
 }
 
@@ -53,11 +62,16 @@ impl Spellings {
     }
 }
 
-impl Visitor<'_> for Spellings {
+impl<'de> Visitor<'de> for Spellings {
     type Value = Timestamp;
 
     fn expecting(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str("milliseconds since 1970, or ISO 8601 text")
+    }
+
+    #[inline]
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, source: D) -> Result<Timestamp, D::Error> {
+        if source.is_human_readable() { source.deserialize_any(Spellings) } else { source.deserialize_i64(Spellings) }
     }
 
     fn visit_i64<E>(self, millis: i64) -> Result<Timestamp, E> {

@@ -1,97 +1,14 @@
-//! Writes records, arrays and maps.
+//! Writes arrays and maps.
 
-use std::ops::Range;
+use serde::ser::{self, Serialize, Serializer};
 
-use serde::ser::{self, Serialize};
-
-use super::types::{Field, Type, TypeId};
-use super::wire::{put_bytes, put_long};
-use super::write::{self, Writer};
-use crate::error::{Fault, excerpt};
+use super::Writer;
+use super::record::Record;
+use super::slot::Slot;
+use crate::avro::types::TypeId;
+use crate::avro::wire::{put_bytes, put_long};
+use crate::error::Fault;
 use crate::scalar::{self, Lists, Miss, Scalar};
-
-pub(super) struct Record<'a> {
-    writer: Writer<'a>,
-    fields: &'a [Field],
-    /// How many fields came in the schema's order, and so are in place.
-    placed: usize,
-    /// The fields that came after those, by index, and where each was written for now.
-    strays: Vec<(usize, Range<usize>)>,
-}
-
-impl<'a> Record<'a> {
-    #[inline]
-    pub(super) fn new(writer: Writer<'a>, fields: &'a [Field]) -> Self {
-        Record { writer, fields, placed: 0, strays: Vec::new() }
-    }
-
-    #[inline]
-    fn index_of(&self, name: &str) -> Result<usize, Fault> {
-        match self.fields.get(self.placed) {
-            Some(next) if next.name == name => Ok(self.placed),
-            _ => self.search(name),
-        }
-    }
-
-    fn search(&self, name: &str) -> Result<usize, Fault> {
-        let index = self.fields.iter().position(|field| field.name == name);
-        index.ok_or_else(|| Fault::new(format_args!("the Avro schema has no field {}", excerpt(name))))
-    }
-
-    #[inline]
-    fn put<T: Serialize + ?Sized>(&mut self, index: usize, value: &T) -> Result<(), Fault> {
-        let (field, start) = (&self.fields[index], self.writer.out.len());
-        self.writer.value(field.ty, value).map_err(|fault| fault.in_field(&field.name))?;
-        if index == self.placed && self.strays.is_empty() {
-            self.placed += 1;
-        } else {
-            self.strays.push((index, start..self.writer.out.len()));
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn finish(self) -> Result<(), Fault> {
-        if self.placed == self.fields.len() && self.strays.is_empty() { Ok(()) } else { self.arrange() }
-    }
-
-    /// Writes the remaining fields in order after the strays, then closes the gap.
-    fn arrange(mut self) -> Result<(), Fault> {
-        let end = self.writer.out.len();
-        let start = self.strays.first().map_or(end, |(_, bytes)| bytes.start);
-        for (index, field) in self.fields.iter().enumerate().skip(self.placed) {
-            match (self.strays.iter().find(|(stray, _)| *stray == index), &field.default) {
-                (Some((_, bytes)), _) => self.writer.out.extend_from_within(bytes.clone()),
-                (None, Some(default)) => self.writer.default(field.ty, default)?,
-                (None, None) if self.writer.types.is_nullable(field.ty) => self.writer.value(field.ty, &())?,
-                (None, None) => return Err(Fault::new("it is missing, and has no default").in_field(&field.name)),
-            }
-        }
-        self.writer.out.drain(start..end);
-        Ok(())
-    }
-}
-
-macro_rules! records {
-    ($($trait:ident)*) => {$(
-        impl ser::$trait for Record<'_> {
-            type Ok = ();
-            type Error = Fault;
-
-            #[inline(always)]
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Fault> {
-                self.put(self.index_of(name)?, value)
-            }
-
-            #[inline]
-            fn end(self) -> Result<(), Fault> {
-                self.finish()
-            }
-        }
-    )*};
-}
-
-records!(SerializeStruct SerializeStructVariant);
 
 /// An array's or a map's items: one block of the announced length, then a block for each item beyond it.
 pub(super) struct Blocks<'a> {
@@ -129,7 +46,7 @@ impl<'a> Blocks<'a> {
 pub(super) enum List<'a> {
     Array(Blocks<'a>),
     /// A list of numbers for `bytes` or `fixed`.
-    Bytes(Writer<'a>, &'a Type, Vec<u8>),
+    Bytes(Slot<'a>, Vec<u8>),
 }
 
 impl<'a> List<'a> {
@@ -144,10 +61,11 @@ impl<'a> List<'a> {
                 blocks.begin_item();
                 blocks.writer.value(blocks.item, item)
             }
-            List::Bytes(_, _, bytes) => scalar::find(item, &[], Lists::Refused, |item| {
+            List::Bytes(_, bytes) => scalar::find(item, &[], Lists::Refused, |item| {
                 bytes.push(match item {
                     Scalar::Byte(byte) => byte,
                     Scalar::Unsigned(byte @ 0..=255) => byte as u8,
+                    Scalar::Signed(byte @ 0..=255) => byte as u8,
                     _ => return Err(Miss::Composite),
                 });
                 Ok(())
@@ -171,7 +89,7 @@ macro_rules! lists {
             fn end(self) -> Result<(), Fault> {
                 match self {
                     List::Array(blocks) => blocks.finish(),
-                    List::Bytes(writer, ty, bytes) => write::bytes(writer, ty, &bytes),
+                    List::Bytes(slot, bytes) => slot.serialize_bytes(&bytes),
                 }
             }
         }
