@@ -91,6 +91,15 @@ impl Kafka {
         });
     }
 
+    /// Waits until a group has committed, in each partition of a topic, something that is written after this call.
+    #[track_caller]
+    pub fn await_progress(&self, group: &str, topic: &str) {
+        let ends = self.ends(topic);
+        wait_until(&format!("{group} to get past {ends:?} in {topic}"), || {
+            self.committed(group, topic).iter().zip(&ends).all(|(committed, end)| committed > end)
+        });
+    }
+
     fn ends_at(&self, topic: &str, isolation: &str) -> Vec<i64> {
         let consumer = self.consumer("observer", isolation);
         let end = |partition| Some(consumer.fetch_watermarks(topic, partition, ATTEMPT).ok()?.1);

@@ -13,6 +13,8 @@ use crate::Process;
 pub struct Instance {
     /// The stem of its state directory's and logs' paths.
     stem: PathBuf,
+    /// The command line that comes before the program.
+    launcher: Vec<OsString>,
     program: PathBuf,
     spec: PathBuf,
     variables: BTreeMap<String, OsString>,
@@ -20,7 +22,8 @@ pub struct Instance {
 
 impl Instance {
     pub(crate) fn new(folder: &Path, name: &str, program: PathBuf, spec: PathBuf) -> Self {
-        let instance = Self { stem: folder.join(name), program, spec, variables: BTreeMap::new() };
+        let instance =
+            Self { stem: folder.join(name), launcher: Vec::new(), program, spec, variables: BTreeMap::new() };
         let state_dir = instance.state_dir();
         instance
             .env("POTOK_INSTANCE", name)
@@ -33,6 +36,12 @@ impl Instance {
     #[must_use]
     pub fn program(self, program: impl Into<PathBuf>) -> Self {
         Self { program: program.into(), ..self }
+    }
+
+    /// Runs the program through another, such as `["nice", "-n", "5"]`, which has to replace itself with it.
+    #[must_use]
+    pub fn under(self, launcher: &[&str]) -> Self {
+        Self { launcher: launcher.iter().map(Into::into).collect(), ..self }
     }
 
     /// Sets an environment variable.
@@ -51,6 +60,12 @@ impl Instance {
     /// Its `POTOK_STATE_DIR`.
     pub fn state_dir(&self) -> PathBuf {
         self.stem.with_extension("state")
+    }
+
+    /// The files in its state directory.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+        entries(self.state_dir()).flat_map(entries).collect()
     }
 
     /// Loses its disk.
@@ -79,7 +94,9 @@ impl Instance {
     }
 
     fn launch(&self, words: &str, arguments: &[&str]) -> Process {
-        let mut command = Command::new(&self.program);
+        let line = [&self.launcher[..], &[self.program.clone().into()]].concat();
+        let mut command = Command::new(&line[0]);
+        command.args(&line[1..]);
         // The developer's own settings must not point a test at another cluster, or hide log lines from it.
         command.env_clear().env("RUST_BACKTRACE", "1").envs(&self.variables);
         command.args(words.split(' ')).arg(&self.spec).args(arguments);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{Instance, Kafka, Login};
+use crate::{Instance, Kafka, Login, Registry};
 
 /// The partitions of each topic that [`Pipeline::create_topic`] creates.
 pub const PARTITIONS: i32 = 4;
@@ -30,6 +30,7 @@ pub struct Pipeline {
     pub spec: String,
     program: PathBuf,
     login: Option<Login>,
+    variables: BTreeMap<String, String>,
     folder: TempDir,
 }
 
@@ -49,7 +50,29 @@ impl Pipeline {
         let spec = prefix_values(spec, "topic:", &format!("{name}-"));
         let spec = prefix_values(&spec, "schema:", &format!("{}/", std::path::absolute(folder).unwrap().display()));
         let folder = TempDir::new().unwrap();
-        Self { kafka: kafka.clone(), name, spec, program: program.into(), login: None, folder }
+        Self {
+            kafka: kafka.clone(),
+            name,
+            spec,
+            program: program.into(),
+            login: None,
+            variables: BTreeMap::new(),
+            folder,
+        }
+    }
+
+    /// Sets an environment variable for the instances made from now on, and so for `${NAME}` in the spec.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        self.variables.insert(name.to_owned(), value.to_owned());
+    }
+
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
+        self.variables.get(name).cloned()
+    }
+
+    /// Makes instances and streams from now on use this registry.
+    pub fn use_registry(&mut self, registry: &Registry) {
+        self.set_variable("POTOK_REGISTRY", &registry.url());
     }
 
     /// Makes instances from now on connect over TLS. It adds a `kafka` section, which the spec must not have.
@@ -57,15 +80,16 @@ impl Pipeline {
         self.log_in_with(login, []);
     }
 
-    /// As [`Self::log_in`], with more or other client properties.
+    /// As [`Self::log_in`], with more or other client properties. An empty value removes one.
     pub fn log_in_with<'a>(&mut self, login: Login, properties: impl IntoIterator<Item = (&'a str, String)>) {
-        let properties: BTreeMap<&str, _> = self
+        let mut properties: BTreeMap<&str, _> = self
             .kafka
             .properties_for(login)
             .into_iter()
             .map(|(name, value)| (name as &str, value))
             .chain(properties)
             .collect();
+        properties.retain(|_, value| !value.is_empty());
         self.configure("kafka", json!({ "properties": properties }));
         self.login = Some(login);
     }
@@ -109,9 +133,15 @@ impl Pipeline {
     /// A copy of the pipeline. Instances with the same name have the same disk.
     pub fn instance(&self, name: &str) -> Instance {
         let bootstrap = self.login.map_or_else(|| self.kafka.bootstrap(), |login| self.kafka.bootstrap_for(login));
-        Instance::new(self.folder.path(), name, self.program.clone(), self.file(&format!("{name}.yaml"), &self.spec))
-            .env("POTOK_NAME", &self.name)
-            .env("POTOK_BOOTSTRAP", bootstrap)
+        let instance = Instance::new(
+            self.folder.path(),
+            name,
+            self.program.clone(),
+            self.file(&format!("{name}.yaml"), &self.spec),
+        )
+        .env("POTOK_NAME", &self.name)
+        .env("POTOK_BOOTSTRAP", bootstrap);
+        self.variables.iter().fold(instance, |instance, (name, value)| instance.env(name, value))
     }
 
     fn print_logs(&self) -> std::io::Result<()> {

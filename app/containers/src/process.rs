@@ -60,11 +60,35 @@ impl Process {
         assert_eq!(ended.code(), Some(status), "the process of {} ended with {ended}", self.log.display());
     }
 
-    /// The most memory that it has had resident, in bytes.
+    /// Its process id.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// The most memory that it has had resident, in bytes. This and the next three need Linux.
     pub fn peak_memory(&self) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("the process is running");
-        peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
+        self.status("VmHWM:") << 10
+    }
+
+    /// The memory that it has resident, in bytes.
+    pub fn memory(&self) -> u64 {
+        self.status("VmRSS:") << 10
+    }
+
+    /// How many threads it has.
+    pub fn threads(&self) -> u64 {
+        self.status("Threads:")
+    }
+
+    /// How many files and sockets it has open.
+    pub fn open_files(&self) -> u64 {
+        fs::read_dir(format!("/proc/{}/fd", self.id())).unwrap().count() as u64
+    }
+
+    fn status(&self, field: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let value = status.lines().find_map(|line| line.strip_prefix(field)).expect("the process is running");
+        value.trim_end_matches("kB").trim().parse().unwrap()
     }
 
     /// Its standard output and standard error so far.

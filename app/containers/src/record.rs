@@ -36,6 +36,11 @@ impl Record {
         Self { partition: Some(partition), ..self }
     }
 
+    /// The value of its last header of this name.
+    pub fn header(&self, name: &str) -> Option<&[u8]> {
+        self.headers.iter().rfind(|(key, _)| key == name)?.1.as_deref()
+    }
+
     /// The key as text; empty if there is none.
     pub fn key_text(&self) -> String {
         text(self.key.as_deref())

@@ -14,7 +14,12 @@ use crate::{Kafka, Record, unique_name, wait_until};
 impl Kafka {
     /// Writes records, in order, and waits until the broker has them.
     pub fn write(&self, topic: &str, records: impl IntoIterator<Item = Record>) {
-        Writer::new(&mut self.client()).write(topic, records);
+        self.writer().write(topic, records);
+    }
+
+    /// A producer that lasts, for a steady load.
+    pub fn writer(&self) -> Writer {
+        Writer::new(&mut self.client())
     }
 
     /// Begins a transaction that stays open until it is committed or aborted.
@@ -58,7 +63,8 @@ impl Transaction {
     }
 }
 
-struct Writer(ThreadedProducer<FirstFailure>);
+/// An idempotent producer. It keeps each partition's order through the failure of brokers.
+pub struct Writer(ThreadedProducer<FirstFailure>);
 
 impl Writer {
     fn new(config: &mut ClientConfig) -> Self {
@@ -73,6 +79,12 @@ impl Writer {
     fn write(&self, topic: &str, records: impl IntoIterator<Item = Record>) {
         // An idempotent producer that is not yet connected waits half a second before it asks for its id again.
         wait_until("a broker", || self.0.client().fetch_metadata(Some(topic), ATTEMPT).is_ok());
+        self.send(topic, records);
+        self.flush();
+    }
+
+    /// Queues records, and does not wait.
+    pub fn send(&self, topic: &str, records: impl IntoIterator<Item = Record>) {
         for record in records {
             let headers = record.headers.iter().fold(OwnedHeaders::new(), |headers, (key, value)| {
                 headers.insert(Header { key, value: value.as_ref() })
@@ -87,8 +99,12 @@ impl Writer {
             };
             self.0.send(message).map_err(|(error, _)| error).unwrap();
         }
-        wait_until(&format!("records to reach {topic}"), || self.0.in_flight_count() == 0);
-        assert_eq!(self.0.context().0.get(), None, "writing to {topic} failed");
+    }
+
+    /// Waits until the cluster has all that was queued.
+    pub fn flush(&self) {
+        wait_until("records to reach their topics", || self.0.in_flight_count() == 0);
+        assert_eq!(self.0.context().0.get(), None, "a record was refused");
     }
 }
 

@@ -106,7 +106,8 @@ impl Joins {
                 Err(Failure::Retry(cause)) => backoff.fail(&cause),
                 Err(stop) => return Err(stop),
             }
-            if copies.iter().any(|joined| joined.replica.try_lock().is_some_and(|replica| replica.is_stale)) {
+            let is_lost = |replica: &Replica| replica.is_stale || (replica.is_live && replica.store.has_failed());
+            if copies.iter().any(|joined| joined.replica.try_lock().is_some_and(|replica| is_lost(&replica))) {
                 session.end(Outcome::TopicsChanged);
             }
             drop(copies);

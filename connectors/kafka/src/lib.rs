@@ -8,6 +8,7 @@ mod editor;
 mod membership;
 mod native;
 mod reporter;
+mod security;
 mod settings;
 mod writer;
 

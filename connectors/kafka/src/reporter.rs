@@ -12,24 +12,28 @@ use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 
+use crate::security;
+
 /// An outage is logged when it begins, and again each time this has passed.
 const REPEAT: Duration = Duration::from_secs(10);
 
+/// Knows when it last warned, and whether that was of a refused login or certificate.
 #[derive(Clone, Default)]
-pub(crate) struct Reporter(Arc<Mutex<Option<(Instant, Code)>>>);
+pub(crate) struct Reporter(Arc<Mutex<Option<(Instant, bool)>>>);
 
 impl Reporter {
     pub(crate) fn report(&self, code: Code, reason: &str) {
         let mut last = self.0.lock();
-        let is_credentials = |code| matches!(code, Code::Authentication | Code::SSL);
-        let is_news =
-            last.is_none_or(|(at, before)| at.elapsed() > REPEAT || (is_credentials(code) && !is_credentials(before)));
+        let mend = security::mend(code, reason);
+        let is_news = last.is_none_or(|(at, was_refusal)| at.elapsed() > REPEAT || (mend.is_some() && !was_refusal));
         // That all brokers are down follows the reason why each is.
         if !is_news || matches!(code, Code::AllBrokersDown | Code::Fatal) {
             return tracing::debug!("Kafka: {reason}");
         }
-        *last = Some((Instant::now(), code));
-        if is_credentials(code) || matches!(code, Code::BrokerTransportFailure | Code::Resolve) {
+        *last = Some((Instant::now(), mend.is_some()));
+        if let Some(mend) = mend {
+            tracing::warn!("cannot log in to Kafka: {}; {mend}", reason.escape_debug());
+        } else if matches!(code, Code::BrokerTransportFailure | Code::Resolve) {
             tracing::warn!("cannot reach Kafka: {}", reason.escape_debug());
         } else {
             tracing::warn!("Kafka: {}", reason.escape_debug());

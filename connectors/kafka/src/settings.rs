@@ -11,6 +11,8 @@ use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaConfRes;
 
+use crate::security;
+
 /// What librdkafka holds for each record besides its bytes, when it has fetched it and when it is to send it.
 const FETCHED_OVERHEAD: usize = 400;
 const QUEUED_OVERHEAD: usize = 200;
@@ -25,7 +27,7 @@ pub fn check_properties(spec: &Spec) -> Result<(), SpecError> {
             return Err(spec.error(value.place, message, "use the names and values of librdkafka's CONFIGURATION.md"));
         }
     }
-    Ok(())
+    security::check_login(spec)
 }
 
 /// A client's error in words that hold no property's value.
@@ -80,6 +82,7 @@ impl Settings {
             .chain(own.into_iter().flatten())
             .map(|(name, value)| (usual_name(name).to_owned(), value.expose().to_owned()));
         config.extend(shared.iter().chain(defaults).map(text).chain(given).chain(fixed.iter().map(text)));
+        security::trust_the_system(&mut config);
         config
     }
 

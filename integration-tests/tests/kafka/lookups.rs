@@ -2,6 +2,7 @@
 
 use potok_integration_tests::{PARTITIONS, Record, unique_name, wait_until};
 
+use crate::disks::misspell_stores;
 use crate::scenario::{Scenario, keys};
 
 const STREAMS: [&str; 2] = ["in: { topic: in, format: text }", "table: { topic: table, format: text }"];
@@ -103,4 +104,14 @@ fn another_computations_state_is_caught_up_first_and_then_followed() {
 #[test]
 fn replicated_state_is_caught_up_first_and_then_followed() {
     join_state(true);
+}
+
+#[test]
+fn a_damaged_copy_is_rebuilt() {
+    let join = Join::new("stream: table", true, &[]);
+    join.fill("first");
+    join.run.instance("a").run_to_end(0);
+    misspell_stores(&join.run.instance("a"), "lookup-", "first");
+    let _process = join.run.start();
+    join.assert_all("first");
 }

@@ -1,10 +1,12 @@
 //! Potok's programs on real Apache Kafka, seen from outside. Start these tests with `integration-tests/run`.
 
 mod alarms;
+mod brokers;
 mod click_join;
 mod commits;
 mod connections;
 mod dead_letters;
+mod disks;
 mod examples;
 mod expiry;
 mod fixtures;
@@ -22,8 +24,11 @@ mod partitions;
 mod recreation;
 mod restore;
 mod scenario;
+mod security;
 mod shutdown;
+mod soak;
 mod standbys;
 mod state;
 mod timers;
+mod typed;
 mod watermarks;

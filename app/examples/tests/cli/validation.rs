@@ -66,3 +66,16 @@ fn a_wrong_command_line_exits_with_2() {
 fn help_is_no_error() {
     assert!(Desk::new().potok(&["--help"]).succeeds().contains("validate"));
 }
+
+#[test]
+fn a_login_that_cannot_work_is_refused_with_its_mend() {
+    for (mechanism, mend) in [
+        ("sasl.mechanism: GSSAPI", "feature `kerberos`"),
+        ("sasl.mechanisms: OAUTHBEARER", "sasl.oauthbearer.method: oidc"),
+        ("sasl.mechanism: scram", "SCRAM-SHA-512"),
+        ("sasl.username: potok", "needs `sasl.mechanism`"),
+    ] {
+        let spec = format!("{}kafka:\n  properties: {{ security.protocol: SASL_SSL, {mechanism} }}\n", word_count());
+        assert_eq!(Desk::new().file("a.yaml", spec).potok(&["validate", "a.yaml"]).fails(2, &["a.yaml:", mend]), "");
+    }
+}

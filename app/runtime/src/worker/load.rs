@@ -6,6 +6,7 @@ use potok_config::Guarantee;
 use potok_core::Failure;
 use potok_core::engine::{Setup, Task};
 use potok_core::plan::{CHANGELOG, JoinPlan};
+use potok_core::store::Store;
 
 use crate::commit_record::CommitRecord;
 use crate::joins::Joined;
@@ -16,6 +17,7 @@ use crate::topics;
 /// A task as its changelog has it.
 pub(super) struct Loaded {
     pub(super) task: Task,
+    pub(super) store: Arc<dyn Store>,
     /// Kept so that they go on following their topics.
     pub(super) joined: Vec<Arc<Joined>>,
 }
@@ -46,7 +48,7 @@ pub(super) fn load(
     let lookups = joined.iter().map(|copy| Some(copy.as_ref()?.replica.lock().store.clone())).collect();
     let store = replica.as_ref().expect("it has just caught up").store.clone();
     let (layout, host) = (session.layout.clone(), runtime.services.clone());
-    let task = Task::new(Setup { plan: runtime.plan.clone(), layout, partition, store, lookups, host })?;
+    let task = Task::new(Setup { plan: runtime.plan.clone(), layout, partition, store: store.clone(), lookups, host })?;
     // Without transactions the commit record is written before the changelog.
     let lacks =
         |commit: &u64| *commit > task.committed().commit + u64::from(plan.spec.guarantee == Guarantee::AtLeastOnce);
@@ -57,7 +59,7 @@ pub(super) fn load(
             task.committed().commit,
         )));
     }
-    Ok(Some(Loaded { task, joined: joined.into_iter().flatten().collect() }))
+    Ok(Some(Loaded { task, store, joined: joined.into_iter().flatten().collect() }))
 }
 
 /// Brings the task's store to the present end of its state topics. Returns `None` if it is cancelled.

@@ -7,6 +7,7 @@ use potok_core::Failure;
 use potok_core::engine::{Fault, FaultKind, Pending, Task};
 use potok_core::log::{Consumer, Transaction};
 use potok_core::plan::{CHANGELOG, Timing};
+use potok_core::store::Store;
 use potok_core::system::Instant;
 
 use super::checkpoint::Checkpoints;
@@ -51,6 +52,7 @@ pub(super) struct Running {
     session: Arc<Session>,
     partition: u32,
     task: Task,
+    store: Arc<dyn Store>,
     feeds: Vec<Feed>,
     checkpoints: Checkpoints,
     replayer: Replayer,
@@ -66,7 +68,8 @@ pub(super) struct Running {
 }
 
 impl Running {
-    pub(super) fn new(session: Arc<Session>, partition: u32, lane: TaskLane, Loaded { task, joined }: Loaded) -> Self {
+    pub(super) fn new(session: Arc<Session>, partition: u32, lane: TaskLane, loaded: Loaded) -> Self {
+        let Loaded { task, store, joined } = loaded;
         let (feeds, checkpoints) = (
             task.stages().iter().map(|stage| Feed::new(session.plan(), stage)).collect(),
             Checkpoints::new(lane, session.plan().shortest_pass()),
@@ -75,6 +78,7 @@ impl Running {
             session,
             partition,
             task,
+            store,
             feeds,
             checkpoints,
             replayer: Replayer::default(),
@@ -101,7 +105,7 @@ impl Running {
     }
 
     pub(super) fn is_broken(&self) -> bool {
-        self.checkpoints.is_broken()
+        self.checkpoints.is_broken() || self.store.has_failed()
     }
 
     pub(super) fn pending(&mut self) -> Pending {
@@ -119,6 +123,9 @@ impl Running {
     ) -> Result<(), RunError> {
         let share = self.session.budget.state / self.session.held.lock().len().max(1);
         self.checkpoints.poll(&mut self.task, share)?;
+        if self.store.has_failed() {
+            return Err(Failure::Retry(format!("the store of task {} has failed", self.partition)).into());
+        }
         let (memory, open) = (self.task.memory(), self.task.pending());
         self.checkpoints.used |= open.urgent;
         self.checkpoints.queued |= self.checkpoints.is_due(memory, share) && std::mem::take(&mut leave.checkpoint);

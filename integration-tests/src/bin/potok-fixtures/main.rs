@@ -6,6 +6,7 @@ mod fragile;
 mod latest;
 mod stateful;
 mod stateless;
+mod tally;
 
 fn main() -> std::process::ExitCode {
     potok::main()
