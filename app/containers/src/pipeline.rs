@@ -43,12 +43,13 @@ impl Pipeline {
         Self::from_text(kafka, program, &spec, std::path::absolute(path).unwrap().parent().unwrap())
     }
 
-    /// A pipeline from a spec's text. Each `topic:` gets a unique prefix, and each `schema:` is taken as relative to
+    /// A pipeline from a spec's text. Each `topic:` gets a unique prefix, and each schema is taken as relative to
     /// `folder`.
     pub fn from_text(kafka: &Kafka, program: impl Into<PathBuf>, spec: &str, folder: &Path) -> Self {
         let name = unique_name();
         let spec = prefix_values(spec, "topic:", &format!("{name}-"));
-        let spec = prefix_values(&spec, "schema:", &format!("{}/", std::path::absolute(folder).unwrap().display()));
+        let folder = format!("{}/", std::path::absolute(folder).unwrap().display());
+        let spec = ["schema:", "key_schema:"].iter().fold(spec, |spec, key| prefix_values(&spec, key, &folder));
         let folder = TempDir::new().unwrap();
         Self {
             kafka: kafka.clone(),

@@ -1,8 +1,14 @@
 //! TLS and logins: their defaults, the settings that cannot work, and what to check when one fails.
 
+use std::sync::LazyLock;
+
 use potok_config::{Spec, SpecError};
 use rdkafka::ClientConfig;
 use rdkafka::error::RDKafkaErrorCode as Code;
+
+/// librdkafka's build leaves out its HTTP client, without a word, on a machine that lacks libcurl's development files.
+static HAS_HTTP: LazyLock<bool> =
+    LazyLock::new(|| ClientConfig::new().set("builtin.features", "oidc").create_native_config().is_ok());
 
 /// Makes the brokers and the token endpoint be checked against the system's authorities, unless others are named. The
 /// OpenSSL that is built in would look where it was built, but it does obey the usual variables.
@@ -10,7 +16,8 @@ pub(crate) fn trust_the_system(config: &mut ClientConfig) {
     if ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().any(|name| std::env::var_os(name).is_some()) {
         return;
     }
-    for (location, pem) in [("ssl.ca.location", "ssl.ca.pem"), ("https.ca.location", "https.ca.pem")] {
+    let https = HAS_HTTP.then_some(("https.ca.location", "https.ca.pem"));
+    for (location, pem) in https.into_iter().chain([("ssl.ca.location", "ssl.ca.pem")]) {
         if config.get(location).or(config.get(pem)).is_none() {
             config.set(location, "probe");
         }
@@ -35,6 +42,10 @@ pub(crate) fn check_login(spec: &Spec) -> Result<(), SpecError> {
             Some("OAUTHBEARER") if !has_tokens => (
                 "OAUTHBEARER has nowhere to get tokens",
                 "set `sasl.oauthbearer.method: oidc` and `sasl.oauthbearer.token.endpoint.url`",
+            ),
+            Some("OAUTHBEARER") if is("sasl.oauthbearer.method", "oidc") && !*HAS_HTTP => (
+                "this program was built without OAuth's `oidc` method",
+                "install libcurl's development files, run `cargo clean -p rdkafka-sys`, and build it again",
             ),
             Some("PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512" | "OAUTHBEARER") => continue,
             Some(_) => ("there is no such SASL mechanism", MECHANISMS),

@@ -21,13 +21,14 @@ type Properties = BTreeMap<String, Located<Secret>>;
 
 /// Refuses a property that librdkafka does not know, or a value that it does not take.
 pub fn check_properties(spec: &Spec) -> Result<(), SpecError> {
+    security::check_login(spec)?;
     for (name, value) in [&spec.kafka.properties, &spec.kafka.producer, &spec.kafka.consumer].into_iter().flatten() {
         if let Err(error) = ClientConfig::new().set(name, value.expose()).create_native_config() {
             let message = format!("Kafka property `{name}`: {}", describe(&error));
             return Err(spec.error(value.place, message, "use the names and values of librdkafka's CONFIGURATION.md"));
         }
     }
-    security::check_login(spec)
+    Ok(())
 }
 
 /// A client's error in words that hold no property's value.
