@@ -1,0 +1,1 @@
+"""Times Potok and its peers from outside, against a private Kafka."""
