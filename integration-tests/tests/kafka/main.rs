@@ -5,6 +5,7 @@ mod brokers;
 mod click_join;
 mod commits;
 mod connections;
+mod contract;
 mod dead_letters;
 mod disks;
 mod examples;
