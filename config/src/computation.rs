@@ -64,6 +64,13 @@ pub struct NodeSpec {
     pub visit_every: Option<Located<Span>>,
 }
 
+impl NodeSpec {
+    /// What a node is called outside its computation: `COMPUTATION`, or in a graph `COMPUTATION.NODE`.
+    pub fn id(computation: &str, node: &str) -> String {
+        if node == computation { node.to_owned() } else { format!("{computation}.{node}") }
+    }
+}
+
 /// An output: `STREAM`, `null` to discard, or `{ stream, depends_on, merge }`.
 #[derive(Debug, Clone)]
 pub struct OutputSpec {

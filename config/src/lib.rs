@@ -4,6 +4,7 @@
 //! checked in one entry is checked here. Checks across streams and nodes belong to the planner, which reports them
 //! through [`Spec::error`].
 
+pub mod cases;
 mod computation;
 mod error;
 mod field_path;

@@ -1,6 +1,6 @@
 //! Maps that keep the file's order and the place of each key.
 
-use crate::Located;
+use crate::{Located, Place};
 
 /// A map in file order, whose keys are distinct and know their places.
 #[derive(Debug, Clone)]
@@ -35,6 +35,21 @@ impl<T> Named<T> {
     /// The values, to change.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.0.iter_mut().map(|(_, value)| value)
+    }
+
+    /// The value with this name, which is added at the end, with no place, if there is none.
+    pub fn get_or_insert_with(&mut self, name: &str, make: impl FnOnce() -> T) -> &mut T {
+        let found = self.keys().position(|key| key.value == name);
+        let index = found.unwrap_or_else(|| {
+            self.0.push((Located::new(name.to_owned(), Place::default()), make()));
+            self.0.len() - 1
+        });
+        &mut self.0[index].1
+    }
+
+    /// Removes the entries for which `keep` returns false.
+    pub fn retain(&mut self, mut keep: impl FnMut(&str, &mut T) -> bool) {
+        self.0.retain_mut(|(key, value)| keep(key, value));
     }
 
     /// The number of entries.

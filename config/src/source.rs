@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::error::Problem;
-use crate::read::PIPELINE_KEYS;
+use crate::read::{CASE_FILE_KEYS, PIPELINE_KEYS};
 use crate::yaml::Node;
 use crate::{Place, SpecError};
 
@@ -96,7 +96,9 @@ fn may_hold_secret<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
             section = key;
         }
         let binds_services = section == "computations" && key == "services";
-        if (SECRET_SECTIONS.contains(&key) && !binds_services) || (at_root && !PIPELINE_KEYS.contains(&key)) {
+        if (SECRET_SECTIONS.contains(&key) && !binds_services)
+            || (at_root && !PIPELINE_KEYS.contains(&key) && !CASE_FILE_KEYS.contains(&key))
+        {
             hidden_below.get_or_insert(indent);
         }
         let bare_heading = at_root && rest.trim().is_empty() && !SECRET_SECTIONS.contains(&key);

@@ -53,12 +53,12 @@ pub struct Spec {
 impl Spec {
     /// Reads and checks the spec in a file.
     pub fn load(path: &Path, overrides: &Overrides) -> Result<Spec, SpecError> {
-        let text = file::read(path).map_err(|cause| {
-            let message = format!("cannot read the spec: {cause}");
-            let mend = "give the path of a YAML file in UTF-8, of at most 1 MiB";
-            Source::new(path, "").error(Problem::new(Place::default(), message, mend))
-        })?;
-        Self::parse(&text, path, overrides)
+        Self::parse(&Self::read(path)?, path, overrides)
+    }
+
+    /// The text of the spec in a file.
+    pub fn read(path: &Path) -> Result<String, SpecError> {
+        file::read_yaml(path, "the spec")
     }
 
     /// Checks a spec's text. `path` names the file in errors, and anchors relative paths.

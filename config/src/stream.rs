@@ -3,7 +3,7 @@
 use crate::{FieldPath, Located, Span, Start, TopicSettings};
 
 /// One entry of `streams`. With `topic` it is a Kafka topic that others can use; without, it stays inside the pipeline.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct StreamSpec {
     /// The topic's name.
     pub topic: Option<Located<String>>,

@@ -9,6 +9,7 @@ mod failure;
 mod fields;
 pub mod format;
 pub mod joined;
+pub mod lines;
 pub mod log;
 pub mod plan;
 mod records;

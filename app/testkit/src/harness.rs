@@ -1,6 +1,5 @@
 //! One function under test.
 
-use std::fmt::Write;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -9,12 +8,14 @@ use potok_core::{
     Timer, Timestamp,
 };
 
+use crate::amend::Amendment;
+use crate::pipeline::indented;
 use crate::{Builder, Pipeline};
 
 /// Runs the function `F` on one partition. Only [`Pipeline::advance_watermark`] moves its watermark.
 ///
 /// It derefs to a [`Pipeline`] whose one computation has the function's name, and whose streams have the names of the
-/// function's outputs and lookups.
+/// function's outputs and lookups. The input is `in-input`, or `in-VARIANT` for each variant of an enum.
 pub struct Harness<F> {
     pipeline: Pipeline,
     function: PhantomData<F>,
@@ -32,37 +33,50 @@ impl<F: Function> Harness<F> {
 
     /// The same, with services or other options.
     pub fn with(settings: &str, options: impl FnOnce(Builder) -> Builder) -> Result<Self> {
+        Ok(Self { pipeline: options(Self::spec(settings)).start()?, function: PhantomData })
+    }
+
+    /// Asserts that the function takes these settings. One that needs services is checked by starting it.
+    #[track_caller]
+    pub fn assert_valid(settings: &str) {
+        Self::spec(settings).assert_valid();
+    }
+
+    /// Asserts that these settings are refused, with these words in the message or the mend.
+    #[track_caller]
+    pub fn assert_invalid(settings: &str, words: &str) {
+        Self::spec(settings).assert_invalid(words);
+    }
+
+    fn spec(settings: &str) -> Builder {
         let (mut streams, mut inputs, mut lookups) = (String::new(), String::new(), String::new());
         let mut declare =
-            |name: &str, more: &str| writeln!(streams, "  {name}: {{ topic: {name}, format: json{more} }}");
+            |name: &str, more: &str| streams += &format!("  {name}: {{ topic: {name}, format: json{more} }}\n");
         for (port, _) in registration::<F>().ports().into_iter().filter(|(_, kind)| matches!(kind, PortKind::Stream(_)))
         {
-            declare(&format!("in-{port}"), ", disorder: 100000d")?;
-            write!(inputs, "{port}: in-{port}, ")?;
+            declare(&format!("in-{port}"), ", disorder: 100000d");
+            inputs += &format!("{port}: in-{port}, ");
         }
         for (field, kind) in registration::<F>().fields() {
             if matches!(kind, FieldKind::Output(_) | FieldKind::Lookup(_)) {
-                declare(field, "")?;
+                declare(field, "");
             }
             if matches!(kind, FieldKind::Lookup(_)) {
-                write!(lookups, "{field}: {{ stream: {field}, replicated: true }}, ")?;
+                lookups += &format!("{field}: {{ stream: {field}, replicated: true }}, ");
             }
         }
-        let name = F::NAME;
-        let mut yaml = format!(
-            "streams:\n{streams}computations:\n  {name}:\n    function: {name}\n    inputs: {{ {inputs} }}\n    lookups: {{ {lookups} }}\n"
+        let (name, settings) = (F::NAME, indented(settings));
+        let yaml = format!(
+            "streams:\n{streams}computations:\n  {name}:\n    function: {name}\n    inputs: {{ {inputs} }}\n    lookups: {{ {lookups} }}\n{settings}"
         );
-        let indent = settings.lines().filter_map(|line| line.find(|c: char| c != ' ')).min().unwrap_or(0);
-        settings.lines().try_for_each(|line| writeln!(yaml, "    {}", line.get(indent..).unwrap_or_default()))?;
-        let mut builder = options(Pipeline::builder(&yaml));
-        builder.any_type = true;
-        Ok(Self { pipeline: builder.start()?, function: PhantomData })
+        Pipeline::builder(&yaml).amend(Amendment::AnyType)
     }
 
     /// Queues a message with its key and event time.
     ///
     /// # Panics
     /// If the input is a timer or a visit: move the watermark or the clock for those.
+    #[track_caller]
     pub fn send<M>(&mut self, key: &str, time: Timestamp, input: F::Input)
     where
         F: Form<M>,
@@ -85,12 +99,14 @@ impl<F: Function> Harness<F> {
     }
 
     /// Sets, or with `None` deletes, what a lookup has under a key.
+    #[track_caller]
     pub fn seed<T: Message>(&mut self, lookup: impl FnOnce(&F) -> &Lookup<T>, key: &str, value: Option<T>) {
         let name = self.inspect("", |function, _| lookup(function).name());
-        self.pipeline.send(name, key, value);
+        self.pipeline.seed(name, key, value);
     }
 
     /// What an output has emitted since the last call, without tombstones.
+    #[track_caller]
     pub fn take<T: Message>(&mut self, output: impl FnOnce(&F) -> &Output<T>) -> Vec<T> {
         let name = self.inspect("", |function, _| output(function).name());
         self.pipeline.take(name)

@@ -1,14 +1,27 @@
 //! Unit tests for functions and pipelines. They drive the production engine, with no broker and no sleeping.
 //!
-//! [`Harness`] runs one function and is typed by it. [`Pipeline`] runs a whole spec, and addresses streams by name.
+//! [`Harness`] runs one function and is typed by it. [`Pipeline`] runs a graph or a whole spec, and addresses streams
+//! by name. [`Cases`] runs tests that are written in YAML.
 
+mod amend;
+mod builder;
+mod cases;
 mod cluster;
+mod diff;
 mod harness;
+mod pattern;
 mod pipeline;
+mod record;
+mod topics;
+mod trouble;
+mod wire;
 
+pub use builder::Builder;
+pub use cases::{Cases, Tally};
 pub use harness::Harness;
-pub use pipeline::{Builder, Pipeline, Received};
+pub use pipeline::Pipeline;
 pub use potok_core::{Measurement, Record};
+pub use record::{Received, Rejected, TestRecord};
 
 use potok_core::Timestamp;
 

@@ -1,5 +1,6 @@
 //! Reads a [`Spec`](crate::Spec) from the tree, checking each entry as it goes.
 
+mod cases;
 mod computation;
 mod connection;
 mod entry;
@@ -13,5 +14,6 @@ mod section;
 mod stream;
 mod topics;
 
+pub(crate) use self::cases::{CASE_FILE_KEYS, case_file};
 pub(crate) use self::environment::choose;
 pub(crate) use self::pipeline::{PIPELINE_KEYS, pipeline};

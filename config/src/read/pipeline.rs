@@ -139,7 +139,7 @@ fn time(entry: &Entry) -> Checked<TimeSpec> {
     })
 }
 
-fn service(entry: &Entry, directory: &Path) -> Checked<ServiceSpec> {
+pub(super) fn service(entry: &Entry, directory: &Path) -> Checked<ServiceSpec> {
     let (provider, rest): (Vec<_>, Vec<_>) = entry.entries()?.iter().cloned().partition(|own| *own.key == "type");
     let provider = provider.first().ok_or_else(|| entry.misplaced("has no `type`", "add `type: PROVIDER`"))?.text()?;
     let settings = Node { place: entry.key.place, kind: Kind::Map(rest.into()) };

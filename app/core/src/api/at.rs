@@ -59,6 +59,9 @@ impl<'a> At<'a> {
     pub fn and(mut self, other: Self) -> Self {
         let (this, that) = (&mut self.turn.stamp, other.turn.stamp);
         self.turn.parents |= other.turn.parents | if this.origin == that.origin { 0 } else { MERGED };
+        if let Some(tracer) = &self.cx.tracer {
+            this.extra = tracer.merge(*this, that);
+        }
         this.time = this.time.min(that.time);
         (this.order, this.cap) = (this.order, this.cap).min((that.order, that.cap));
         self

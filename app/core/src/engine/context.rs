@@ -10,6 +10,7 @@ use super::inbox::Inbox;
 use super::keys::Keys;
 use super::stage::Verdict;
 use super::stamp::{Extra, Origin, Wake};
+use super::trace::Tracer;
 use super::{Fault, FaultKind, NO_SLOT, Slot, Stamp, printable};
 use crate::api::at::Turn;
 use crate::format::headers::Headers;
@@ -72,6 +73,10 @@ pub struct Context {
     pub(crate) failure: OnceCell<Error>,
     /// The batch has to be done again with only this many inputs.
     pub(crate) cut: Cell<Option<usize>>,
+
+    /// Only a test has a tracer, or turns the start and stop hooks off.
+    pub(crate) tracer: Option<Box<Tracer>>,
+    pub(super) hooks: bool,
 }
 
 impl Context {
@@ -105,6 +110,8 @@ impl Context {
             handling: None,
             failure: OnceCell::new(),
             cut: Cell::new(None),
+            tracer: None,
+            hooks: true,
         }
     }
 
@@ -238,7 +245,11 @@ impl Context {
 
     #[inline]
     pub(crate) fn extra(&self, stamp: &Stamp) -> Option<&Extra> {
-        self.extras.get((stamp.extra as usize).checked_sub(1)?)
+        let numbered = |number: u32| self.extras.get((number as usize).checked_sub(1)?);
+        if stamp.extra == 0 {
+            return None;
+        }
+        numbered(stamp.extra).or_else(|| numbered(self.tracer.as_ref()?.merge_at(stamp.extra)?.1))
     }
 
     /// Takes an output's extras, and returns what a stamp's `extra` is for the first.

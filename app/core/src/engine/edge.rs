@@ -66,6 +66,9 @@ pub(super) trait AnyEdge: Any + Send {
 
     fn write(&self, sink: &mut Sink, cx: &Context, outbox: &mut Outbox) -> Result;
 
+    /// Shows each message to a tracer.
+    fn each(&self, see: &mut dyn FnMut(&dyn Any, &Stamp));
+
     fn clear(&mut self, decoded_too: bool);
 }
 
@@ -98,6 +101,10 @@ impl<T: Message> AnyEdge for Edge<T> {
 
     fn write(&self, sink: &mut Sink, cx: &Context, outbox: &mut Outbox) -> Result {
         self.messages.iter().try_for_each(|(value, stamp)| sink.write(value, stamp, cx, outbox))
+    }
+
+    fn each(&self, see: &mut dyn FnMut(&dyn Any, &Stamp)) {
+        self.messages.iter().for_each(|(value, stamp)| see(value, stamp));
     }
 
     fn clear(&mut self, decoded_too: bool) {

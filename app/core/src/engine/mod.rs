@@ -18,6 +18,7 @@ mod sink;
 mod stage;
 mod stamp;
 mod task;
+mod trace;
 
 pub use arrivals::Arrivals;
 pub use context::Context;
@@ -28,6 +29,7 @@ pub use keys::Slot;
 pub use stage::{Pending, Stage};
 pub use stamp::Stamp;
 pub use task::{Closed, Setup, Task};
+pub use trace::{Parent, Sighting, Whereabouts};
 
 pub(crate) use keys::NO_SLOT;
 pub(crate) use node::{Node, TypedNode};

@@ -93,14 +93,16 @@ impl<F: Form<M>, M> Node for TypedNode<F, M> {
         if !self.started {
             (0..cx.node().fields.len())
                 .try_for_each(|field| self.part(field).map_or(Ok(()), |part| part.prepare(cx)))?;
-            self.function.on_start(cx.task_info())?;
+            if cx.hooks {
+                self.function.on_start(cx.task_info())?;
+            }
             self.started = true;
         }
         Ok(())
     }
 
     fn stop(&mut self, cx: &Context) {
-        if std::mem::take(&mut self.started) {
+        if std::mem::take(&mut self.started) && cx.hooks {
             self.function.on_stop(cx.task_info());
         }
     }

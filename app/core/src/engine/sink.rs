@@ -29,7 +29,7 @@ pub(super) struct Sink {
     encoded_key: Vec<u8>,
     headers: Vec<u8>,
     /// For a repartition topic: the batch's messages, with the watermark and id of each where those are needed.
-    staged: Records<u32>,
+    pub(super) staged: Records<u32>,
     staged_with: Vec<(i64, Option<u128>)>,
     /// Each partition's open pack, and the last watermark written to it.
     packs: Vec<(PackWriter, i64)>,

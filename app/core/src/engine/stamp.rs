@@ -66,4 +66,6 @@ pub(crate) struct Extra {
     /// A hash of the id suffixes that functions chose.
     pub(crate) suffix: u128,
     pub(crate) undistributed: bool,
+    /// The `extra` of the parent, by which a tracer finds the merges behind it.
+    pub(crate) inherits: u32,
 }

@@ -69,7 +69,7 @@ macro_rules! metric {
     ($($metric:ident),*) => {$(
         impl Field for $metric {
             fn kind() -> FieldKind {
-                FieldKind::Plain
+                FieldKind::Metric
             }
 
             fn bind(binding: &Binding<'_>, field: usize) -> Self {

@@ -66,6 +66,8 @@ pub enum FieldKind {
     Dynamic(fn(&Settings) -> Result<(), SettingsError>),
     /// A service of this type.
     Service(TypeId, &'static str),
+    /// A counter or a gauge.
+    Metric,
     /// Something that the spec has no say in.
     Plain,
 }

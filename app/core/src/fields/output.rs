@@ -49,6 +49,7 @@ impl<T: Message> Output<T> {
         }
         let mut extra = at.cx.extra(&at.turn.stamp).cloned().unwrap_or_default();
         (extra.key, extra.undistributed) = (options.key.or(extra.key), options.undistributed);
+        extra.inherits = at.turn.stamp.extra;
         for (name, value) in &options.headers {
             let mut headers = Vec::new();
             let before = extra.headers.as_deref().map_or(at.headers(), Headers::from_bytes);

@@ -38,7 +38,7 @@ impl<'a> Bound<'a> {
         (name, node): (&'a Located<String>, &'a NodeSpec),
     ) -> Result<Self, SpecError> {
         let function = find(spec, &node.function)?;
-        let id = if name.value == computation.value { name.value.clone() } else { format!("{computation}.{name}") };
+        let id = NodeSpec::id(computation, name);
         let (ports, fields) = (function.ports(), function.fields());
         let mut bound = Self {
             id,

@@ -136,6 +136,8 @@ pub struct StagePlan {
     pub partitions: Option<Located<u32>>,
     /// If it makes use of time, a number that it shares with the stages that its watermarks can meet.
     pub time_group: Option<usize>,
+    /// The stream of each edge.
+    pub streams: Vec<String>,
     pub(crate) edges: Vec<MessageType>,
     pub(crate) sinks: Vec<Arc<SinkPlan>>,
     pub(crate) keying: Keying,

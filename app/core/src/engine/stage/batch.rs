@@ -4,7 +4,7 @@ use super::setback::{Setback, guarded};
 use super::{MEASURE_FOR, Stage};
 use crate::engine::outbox::{Changelog, Outbox};
 use crate::engine::stamp::Origin;
-use crate::engine::{Fault, FaultKind, Inbox, NO_SLOT, Slot, Stamp};
+use crate::engine::{Fault, FaultKind, Inbox, NO_SLOT, Slot, Stamp, trace};
 use crate::fields::Settle;
 use crate::plan::{Keying, NodePlan};
 use crate::{Measurement, Result};
@@ -285,6 +285,9 @@ impl Stage {
                 let name = writer.map_or(&self.plan.computations[0], |node| &self.plan.nodes[node].id);
                 Setback::of(&self.cx, name, error, FaultKind::BadRecord)
             })?;
+        }
+        if self.cx.tracer.is_some() {
+            trace::observe(writer, &mut self.cx, &self.edges, &self.sinks, outbox);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ mod batch;
 mod cache;
 mod letters;
 mod pace;
+mod probe;
 mod setback;
 
 use std::collections::BTreeMap;
@@ -18,7 +19,7 @@ use crate::fields::metric::Tally;
 use crate::fields::{Binding, Part, Settle};
 use crate::format::progress::{InputProgress, Progress};
 use crate::plan::{DynamicValues, Layout, StagePlan};
-use crate::{At, Error, Function, Result};
+use crate::{Error, Result};
 use letters::Policy;
 pub(super) use letters::Verdict;
 use pace::Pace;
@@ -175,6 +176,7 @@ impl Stage {
 
     pub(super) fn settle(&mut self, how: Settle) {
         self.for_parts(|part, cx| part.settle(how, cx));
+        self.cx.tracer.iter_mut().for_each(|tracer| tracer.settle(how));
         if let Some(count) = self.letters.settle(how) {
             self.cx.host.measure(&self.plan.computations[0], crate::DEAD_LETTER_COUNT, count);
         }
@@ -281,21 +283,5 @@ impl Stage {
             // A panic has been printed, and the other hooks still have to run.
             drop(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| node.stop(&self.cx))));
         }
-    }
-
-    /// Calls `look` with a node's function and a key, outside any batch, and takes back whatever it changes. For tests.
-    pub fn inspect<F: Function, R>(
-        &mut self,
-        node: &str,
-        key: &[u8],
-        look: impl FnOnce(&mut F, At<'_>) -> R,
-    ) -> Option<R> {
-        self.cx.node = self.plan.nodes.iter().position(|plan| plan.id == node)?;
-        self.begin_batch(0, None);
-        let slot = self.cx.partition_slot().unwrap_or_else(|| self.cx.keys.slot(key, self.cx.batch));
-        let function = self.nodes[self.cx.node].function().downcast_mut()?;
-        let seen = look(function, At { turn: self.cx.upkeep_turn(slot), cx: &self.cx });
-        self.settle(Settle::UndoBatch);
-        Some(seen)
     }
 }

@@ -90,6 +90,7 @@ impl Draft<'_> {
             nodes: Vec::new(),
             partitions: None,
             time_group: None,
+            streams: Vec::new(),
             edges: Vec::new(),
             sinks: Vec::new(),
             keying: Keying::None,
@@ -100,6 +101,7 @@ impl Draft<'_> {
     }
 
     fn add_edge(&mut self, link: &Link, watermark: Lag) -> usize {
+        self.plan.streams.push(link.stream.value.clone());
         self.plan.edges.push(link.message);
         self.watermarks.push(watermark);
         self.plan.edges.len() - 1
