@@ -77,17 +77,11 @@ impl App {
         #[cfg(feature = "mimalloc")]
         potok_kafka::tune_allocator(spec.memory);
         let avro = spec.streams.values().find_map(StreamSpec::avro);
-        let registry: Arc<dyn Registry> = match (&self.registry, &spec.registry, avro) {
-            (Some(registry), ..) => registry.clone(),
-            (_, Some(registry), Some(_)) if purpose == Purpose::Kafka => {
-                Arc::new(HttpRegistry::new(registry).map_err(Exit::Usage)?)
-            }
-            (_, None, Some(avro)) if purpose == Purpose::Kafka => {
-                return Err(spec
-                    .error(avro.place, "Avro needs a schema registry", "set `registry: { url: ... }` or POTOK_REGISTRY")
-                    .into());
-            }
-            _ => Arc::new(MemoryRegistry::default()),
+        let registry = match avro.filter(|_| purpose == Purpose::Kafka) {
+            Some(avro) => self.registry_of(&spec)?.ok_or_else(|| {
+                spec.error(avro.place, "Avro needs a schema registry", "set `registry: { url: ... }` or POTOK_REGISTRY")
+            })?,
+            None => self.registry.clone().unwrap_or_else(|| Arc::new(MemoryRegistry::default())),
         };
         let codec = |stream: &StreamSpec| match stream.format.as_deref() {
             _ if purpose != Purpose::Files => Codec::of(stream, &registry),
@@ -96,6 +90,14 @@ impl App {
             _ => Codec::of(stream, &registry).map(Codec::with_plain_keys),
         };
         Ok(Arc::new(Plan::new(spec, &codec, &self.services)?))
+    }
+
+    /// The program's registry, or the spec's.
+    pub(crate) fn registry_of(&self, spec: &Spec) -> Result<Option<Arc<dyn Registry>>, Exit> {
+        match (&self.registry, &spec.registry) {
+            (None, Some(settings)) => Ok(Some(Arc::new(HttpRegistry::new(settings).map_err(Exit::Usage)?))),
+            (own, _) => Ok(own.clone()),
+        }
     }
 
     pub(crate) fn connect(&self, plan: &Plan) -> Result<Arc<dyn Log>, Exit> {

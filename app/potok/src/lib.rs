@@ -33,6 +33,7 @@
 mod app;
 mod cli;
 mod local;
+mod scratch;
 mod state_dir;
 
 pub use app::App;

@@ -34,11 +34,31 @@ pub(crate) struct Budget {
     pub(crate) writer: WriteLimits,
 }
 
+/// One of `parts` equal parts of a share.
+fn share(plan: &Plan, hundredths: usize, parts: usize) -> usize {
+    (plan.spec.memory as usize).saturating_sub(FIXED) / 100 * hundredths / parts.max(1)
+}
+
+/// A state tool's shares, in bytes. It has up to three sets of stores at a time, and fills two buffers.
+pub(crate) struct ToolBudget {
+    /// The page caches of one set of stores.
+    pub(crate) stores: usize,
+    pub(crate) buffer: usize,
+    pub(crate) prefetch: usize,
+    pub(crate) queue: usize,
+}
+
+impl ToolBudget {
+    pub(crate) fn new(plan: &Plan) -> Self {
+        let [stores, buffer, prefetch, queue] =
+            [STORE, RESTORES / 2, FETCHES / 2, SENDS].map(|part| share(plan, part, 1));
+        Self { stores, buffer, prefetch, queue }
+    }
+}
+
 impl Budget {
     pub(crate) fn new(plan: &Plan, layout: &Layout, workers: usize) -> Self {
-        let share = |hundredths: usize, parts: usize| {
-            (plan.spec.memory as usize).saturating_sub(FIXED) / 100 * hundredths / parts.max(1)
-        };
+        let share = |hundredths, parts| share(plan, hundredths, parts);
         let inputs = plan.inputs().map(|(stage, _)| layout.widths[stage.index] as usize).sum();
         let stores = layout.tasks() as usize * (1 + plan.joins.len());
         let written = || {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use potok_core::Failure;
 use potok_core::format::newer_version;
+use potok_core::format::progress::InputProgress;
 use potok_core::log::Log;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -39,6 +40,13 @@ pub(crate) struct InputMark {
     pub(crate) watermark: Option<i64>,
     pub(crate) system_time: Option<i64>,
     pub(crate) flags: u8,
+}
+
+impl InputMark {
+    pub(crate) fn of(progress: &InputProgress, flags: u8) -> Self {
+        let InputProgress { next, partitions, watermark, system_time, .. } = *progress;
+        Self { offset: next.map(|next| next.offset), partitions, watermark, system_time, flags }
+    }
 }
 
 fn key(input: &str) -> String {

@@ -14,6 +14,7 @@ use potok_core::{Failure, Records};
 use serde::{Deserialize, Serialize};
 
 use crate::commit_record::versioned;
+use crate::start::Pins;
 
 const VERSION: u32 = 1;
 /// The largest version, which is well below what a topic takes by default.
@@ -59,6 +60,16 @@ pub struct Version {
     /// The names of inputs that go to the dead letters if they are bad.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub set_aside: Vec<String>,
+    /// Where the inputs begin that have a `start`.
+    #[serde(default, skip_serializing_if = "Pins::is_empty")]
+    pub(crate) starts: Pins,
+    /// How many times a state tool has begun to write. A copy that sees it change looks at everything again.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) edits: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// An order to replay the pipeline's dead letters in a range of offsets.

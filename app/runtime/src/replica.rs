@@ -7,8 +7,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use potok_core::format::entry::TableKind;
 use potok_core::joined::Copier;
 use potok_core::log::{Consumer, Fetched, Log, Reader, TopicInfo};
+use potok_core::plan::TopicPlan;
 use potok_core::store::{Content, Store, Update};
 use potok_core::system::{Instant, thread};
 use potok_core::{Failure, Position, Records};
@@ -37,15 +39,38 @@ pub(crate) struct Feed {
 struct Bookmark {
     version: u32,
     cluster: String,
-    /// The next offset, by `topic id/partition`.
+    /// The next offset, by `topic id/partition`, and for external state `/table`.
     offsets: BTreeMap<String, i64>,
     /// No tombstone that the store has missed is older than this, in milliseconds since 1970.
     current_at: i64,
 }
 
 impl Feed {
+    /// The partitions that hold a task's state, among these topics.
+    pub(crate) fn of_task<'a>(
+        topics: impl Iterator<Item = (&'a TopicPlan, &'a TopicInfo)>,
+        partition: u32,
+    ) -> Vec<Self> {
+        let feed = |(topic, info): (&TopicPlan, &TopicInfo)| {
+            Some(Self {
+                topic: topic.name.clone(),
+                info: info.clone(),
+                partition,
+                content: topic.state()?,
+                copier: None,
+            })
+        };
+        topics.filter(|(_, info)| partition < info.partitions).filter_map(feed).collect()
+    }
+
+    /// External state is stored under its field's name, so under another name it has to be read again.
     fn key(&self) -> String {
-        format!("{}/{}", self.info.id, self.partition)
+        match &self.content {
+            Content::Plain(table) if TableKind::of(table).is_some() => {
+                format!("{}/{}/{table}", self.info.id, self.partition)
+            }
+            _ => format!("{}/{}", self.info.id, self.partition),
+        }
     }
 
     /// Nothing can look up a key that does not decode, and nothing could mend it, so its record is passed over.
@@ -125,7 +150,7 @@ impl Replica {
             Some(Err(unreadable)) => replica.wipe(&unreadable.to_string())?,
             Some(Ok(found)) if found.cluster != cluster => replica.wipe("it is from another cluster")?,
             Some(Ok(found)) if found.offsets.keys().any(|key| replica.feeds.iter().all(|feed| feed.key() != *key)) => {
-                replica.wipe("its topic was deleted")?;
+                replica.wipe("its topic was deleted, or holds other state now")?;
             }
             Some(Ok(found)) => replica.bookmark = found,
         }

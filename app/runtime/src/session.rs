@@ -12,10 +12,12 @@ use potok_core::system::thread::{self, JoinHandle, Thread};
 
 use crate::backoff::persist;
 use crate::budget::{Budget, RESTORERS};
+use crate::control::Control;
 use crate::deploy::{self, Depth};
 use crate::joins::Joins;
+use crate::start::{self, Pins};
 use crate::watch::{self, Directions};
-use crate::{RunError, Runtime, group};
+use crate::{RunError, Runtime, group, topics};
 
 /// Why a session ended well.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,6 +33,9 @@ pub(crate) struct Session {
     pub(crate) workers: usize,
     pub(crate) budget: Budget,
     pub(crate) joins: Joins,
+    /// The pinned starts, and the count of the tools' edits, when the session began.
+    pub(crate) starts: Pins,
+    pub(crate) edits: u64,
     /// The tasks that this process has.
     pub(crate) held: Mutex<BTreeSet<u32>>,
     /// Those of them that have not committed since the last rebalance; `None` before the first.
@@ -52,12 +57,22 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
     let prepare = || {
         let cluster = log.cluster_id()?;
         let (layout, control) = deploy::prepare(plan, log, depth)?;
+        // A tool may have come between the look at the topics and that at the control topic.
+        if control.current().edits > 0 && topics::existing(plan, &**log)?.as_ref() != Some(&layout) {
+            return Err(Failure::Retry("the topics are being changed".to_owned()));
+        }
         Ok((cluster, layout, control))
     };
     let Some((cluster, layout, mut control)) = persist(|| runtime.signals.is_stopped(), prepare)? else {
         return Ok(Outcome::Done);
     };
+    let edits = control.current().edits;
     watch::await_start(&mut control, &runtime.signals)?;
+    if persist(|| runtime.signals.is_stopped(), || start::pin(plan, &layout, &**log, &mut control))?.is_none() {
+        return Ok(Outcome::Done);
+    } else if control.current().edits != edits {
+        return Ok(Outcome::TopicsChanged);
+    }
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let workers = plan.spec.workers.unwrap_or(cores).min(layout.tasks() as usize);
@@ -68,6 +83,8 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
         cluster,
         workers,
         joins: Joins::default(),
+        starts: control.current().starts.clone(),
+        edits,
         held: Mutex::default(),
         unheard: Mutex::default(),
         directions: Mutex::new(Arc::new(Directions::new(plan, control.current()))),
@@ -142,6 +159,18 @@ impl Session {
             *outcome = reason;
         }
         self.listeners.lock().iter().for_each(Thread::unpark);
+    }
+
+    /// Ends the session if a tool has been at work since it began, given the control version in a task's last commit.
+    pub(crate) fn check_unedited(&self, version: u64) -> Result<(), Failure> {
+        let (plan, log) = (&self.runtime.plan, &self.runtime.log);
+        if version > self.directions().version
+            && Control::open(plan.clone(), log.clone())?.current().edits != self.edits
+        {
+            self.end(Outcome::TopicsChanged);
+            return Err(Failure::Retry("a tool has changed the state".to_owned()));
+        }
+        Ok(())
     }
 
     pub(crate) fn directions(&self) -> Arc<Directions> {

@@ -1,5 +1,6 @@
 //! A pipeline's topics as a run finds them.
 
+use potok_config::Guarantee;
 use potok_core::Failure;
 use potok_core::log::{Log, TopicInfo};
 use potok_core::plan::{CHANGELOG, Layout, Plan};
@@ -36,4 +37,17 @@ pub(crate) fn check_changelog(
          state, run `reset`",
         plan.spec.name, plan.topics[CHANGELOG].name,
     )))
+}
+
+/// Refuses a partition of the changelog that lacks commits which the group has.
+pub(crate) fn check_commits(plan: &Plan, partition: u32, recorded: Option<u64>, logged: u64) -> Result<(), Failure> {
+    // Without transactions the commit record is written before the changelog.
+    match recorded.filter(|recorded| *recorded > logged + u64::from(plan.spec.guarantee == Guarantee::AtLeastOnce)) {
+        None => Ok(()),
+        Some(recorded) => Err(Failure::Stop(format!(
+            "partition {partition} of the changelog {} ends at commit {logged}, and the group has commit {recorded}: records \
+             were deleted from it. To go on with no state, run `reset`",
+            plan.topics[CHANGELOG].name,
+        ))),
+    }
 }

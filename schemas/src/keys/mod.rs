@@ -23,7 +23,8 @@ pub struct KeyCodec {
 }
 
 impl KeyCodec {
-    pub(crate) fn new(codec: Codec) -> KeyCodec {
+    /// For keys that are written as this codec's values are.
+    pub fn new(codec: Codec) -> KeyCodec {
         KeyCodec { shape: codec.as_avro().and_then(Avro::types).map(KeyShape::of), codec, is_plain: false }
     }
 

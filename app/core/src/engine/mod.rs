@@ -26,6 +26,7 @@ pub use edge::{Edges, MessageType, Tap};
 pub use fault::{Fault, FaultKind, printable};
 pub use inbox::Inbox;
 pub use keys::Slot;
+pub use outbox::too_large;
 pub use stage::{Pending, Stage};
 pub use stamp::Stamp;
 pub use task::{Closed, Setup, Task};

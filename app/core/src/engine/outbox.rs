@@ -56,7 +56,8 @@ impl Outbox {
     }
 }
 
-pub(super) fn too_large(size: usize, room: usize) -> String {
+/// The end of a message about what does not fit in a topic.
+pub fn too_large(size: usize, room: usize) -> String {
     format!("takes {size} bytes, and its topic has room for {room}; raise the topic's `max.message.bytes`")
 }
 

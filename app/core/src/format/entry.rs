@@ -155,6 +155,13 @@ pub fn split_external<'a>(value: Option<&'a [u8]>, headers: &mut Vec<u8>) -> Opt
     Some(content)
 }
 
+/// The value of the bounds of a list that has this many items, from index 0.
+pub fn list_bounds(length: u64) -> Vec<u8> {
+    let mut value = EMPTY.to_vec();
+    rmp_serde::encode::write(&mut value, &(0_u64, length)).expect("numbers are plain data");
+    value
+}
+
 /// A signed number in bytes that sort as it does.
 pub fn ordered(number: i64) -> [u8; 8] {
     (number ^ i64::MIN).to_be_bytes()

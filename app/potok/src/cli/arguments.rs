@@ -29,6 +29,11 @@ pub(super) enum Command {
     /// Lists and replays bad records, and sets a blocking one aside
     #[command(subcommand)]
     DeadLetters(super::letters::Command),
+    /// Reads, imports, renames, drops and repartitions state and timers
+    #[command(subcommand)]
+    State(super::state::Command),
+    /// Deletes all state and timers, and sets the inputs back so that they are handled again
+    Reset(super::state::Reset),
     /// Makes every copy keep its tasks and do no work
     Pause(Pipeline),
     /// Lets a paused or drained pipeline work again

@@ -1,10 +1,13 @@
 //! The command line.
 
 mod arguments;
+mod confirm;
 mod control;
 mod deploy;
+mod import;
 mod letters;
 mod run;
+mod state;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -105,6 +108,8 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
         Command::DeadLetters(command) => letters::run(app, &command),
         Command::Plan(arguments) => deploy::plan(app, &arguments),
         Command::Apply(deployment) => deploy::apply(app, &deployment),
+        Command::State(command) => state::run(app, command),
+        Command::Reset(reset) => state::reset(app, reset),
         Command::Params(command) => control::params(app, command),
         Command::Start(pipeline) | Command::Resume(pipeline) => control::order(app, &pipeline, RunState::Running, None),
         Command::Pause(pipeline) => control::order(app, &pipeline, RunState::Paused, None),

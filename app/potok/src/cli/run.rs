@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::thread;
 
+use potok_config::Spec;
+use potok_core::log::Log;
 use potok_redb::RedbStores;
 use potok_runtime::{Ending, Runtime, Services, Signals};
 use tokio::signal::unix::{SignalKind, signal};
@@ -15,15 +17,27 @@ use crate::state_dir::StateDir;
 
 pub(super) fn on_kafka(app: &App, run: &Run) -> Result<(), Exit> {
     let signals = stop_on_signal()?;
-    let plan = app.plan(run.pipeline.load()?, Purpose::Kafka)?;
+    let ending = if run.until_end { Ending::AtEnd { fire_timers: run.fire_timers } } else { Ending::Never };
+    on_log(app, run.pipeline.load()?, None, ending, signals)
+}
+
+/// Runs on this log, or on the program's.
+pub(super) fn on_log(
+    app: &App,
+    spec: Spec,
+    log: Option<Arc<dyn Log>>,
+    ending: Ending,
+    signals: Arc<Signals>,
+) -> Result<(), Exit> {
+    let plan = app.plan(spec, Purpose::Kafka)?;
     let directory = StateDir::claim(&plan.spec)?;
     signals.end_input();
     let runtime = Runtime {
-        log: app.connect(&plan)?,
+        log: log.map_or_else(|| app.connect(&plan), Ok)?,
         stores: app.stores.clone().unwrap_or_else(|| Arc::new(RedbStores::new(&directory.path))),
         services: Arc::new(Services::new(&plan, app.services.clone())),
         instance: directory.instance.clone(),
-        ending: if run.until_end { Ending::AtEnd { fire_timers: run.fire_timers } } else { Ending::Never },
+        ending,
         plan,
         signals,
     };

@@ -26,6 +26,7 @@ use potok_core::system::Instant;
 pub use acls::{Grant, ResourceKind, acls};
 pub use inventory::{adopt, edit_inventory};
 pub use report::{Cause, Change, Finding, Override, Report, Status};
+pub(crate) use wanted::is_managed;
 
 use crate::Control;
 use crate::backoff::persist;

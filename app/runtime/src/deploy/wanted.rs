@@ -50,6 +50,11 @@ impl Wanted {
     }
 }
 
+/// Whether Potok may change a topic.
+pub(crate) fn is_managed(plan: &Plan, topic: &TopicPlan) -> bool {
+    Wanted::of(plan, topic).managed
+}
+
 /// Whether two values mean the same. The broker gives them back in its own spelling.
 pub(super) fn same(a: &str, b: &str) -> bool {
     fn items(text: &str) -> Vec<&str> {

@@ -93,6 +93,8 @@ pub(crate) fn follow_control(session: &Session, mut control: Control) -> Result<
         if control.history()[seen..].iter().any(|version| version.state == RunState::Stopped) {
             tracing::info!("the pipeline was stopped");
             session.end(Outcome::Done);
+        } else if control.current().edits != session.edits {
+            session.end(Outcome::TopicsChanged);
         } else if control.history().len() > seen {
             session.direct(|directions| directions.obey(session.plan(), control.current()));
         }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use potok_config::Guarantee;
 use potok_core::Failure;
 use potok_core::engine::{Setup, Task};
 use potok_core::plan::{CHANGELOG, JoinPlan};
@@ -12,7 +11,7 @@ use crate::commit_record::CommitRecord;
 use crate::joins::Joined;
 use crate::replica::{Access, Feed, Replica, Restored};
 use crate::session::Session;
-use crate::topics;
+use crate::{start, topics};
 
 /// A task as its changelog has it.
 pub(super) struct Loaded {
@@ -26,6 +25,7 @@ pub(super) struct Loaded {
 /// task's offset.
 pub(super) fn last_commit(session: &Session, partition: u32) -> Result<Option<u64>, Failure> {
     let record = [CommitRecord::decode(session.runtime.log.stable_commit_record(partition)?)?];
+    record.iter().flatten().try_for_each(|record| session.check_unedited(record.control))?;
     topics::check_changelog(session.plan(), &record, Some(&session.layout.topics[CHANGELOG]))?;
     Ok(record[0].as_ref().map(|record| record.commit))
 }
@@ -48,17 +48,10 @@ pub(super) fn load(
     let lookups = joined.iter().map(|copy| Some(copy.as_ref()?.replica.lock().store.clone())).collect();
     let store = replica.as_ref().expect("it has just caught up").store.clone();
     let (layout, host) = (session.layout.clone(), runtime.services.clone());
-    let task = Task::new(Setup { plan: runtime.plan.clone(), layout, partition, store: store.clone(), lookups, host })?;
-    // Without transactions the commit record is written before the changelog.
-    let lacks =
-        |commit: &u64| *commit > task.committed().commit + u64::from(plan.spec.guarantee == Guarantee::AtLeastOnce);
-    if let Some(commit) = commit.filter(lacks) {
-        return Err(Failure::Stop(format!(
-            "partition {partition} of the changelog {} ends at commit {}, and the group has commit {commit}: records were deleted from it",
-            plan.topics[CHANGELOG].name,
-            task.committed().commit,
-        )));
-    }
+    let mut task =
+        Task::new(Setup { plan: runtime.plan.clone(), layout, partition, store: store.clone(), lookups, host })?;
+    topics::check_commits(plan, partition, commit, task.committed().commit)?;
+    start::apply(plan, &session.layout, &session.starts, partition, &mut task);
     Ok(Some(Loaded { task, store, joined: joined.into_iter().flatten().collect() }))
 }
 
@@ -71,7 +64,8 @@ pub(crate) fn catch_up(
 ) -> Result<Option<Restored>, Failure> {
     let open = || {
         let store = session.runtime.stores.open(&format!("task-{partition}"), session.budget.store)?;
-        Replica::new(store, &session.cluster, feeds(session, partition))
+        let feeds = Feed::of_task(session.plan().topics.iter().zip(&session.layout.topics), partition);
+        Replica::new(store, &session.cluster, feeds)
     };
     let mut replica = lane.take().filter(|replica| replica.stands_by).map_or_else(open, Ok)?;
     replica.stands_by = false;
@@ -98,20 +92,4 @@ pub(crate) fn lookups(
         Ok(session.joins.acquire(session, index, partition, cancelled)?.map(Some))
     };
     session.plan().joins.iter().enumerate().map(acquire).collect()
-}
-
-fn feeds(session: &Session, partition: u32) -> Vec<Feed> {
-    let topics =
-        session.plan().topics.iter().zip(&session.layout.topics).filter(|(_, info)| partition < info.partitions);
-    topics
-        .filter_map(|(topic, info)| {
-            Some(Feed {
-                topic: topic.name.clone(),
-                info: info.clone(),
-                partition,
-                content: topic.state()?,
-                copier: None,
-            })
-        })
-        .collect()
 }

@@ -259,9 +259,7 @@ impl Running {
                 let flags =
                     [(feed.is_idle(index), IDLE), (stage.is_flushed(), FLUSHED), (stage.has_backlog(), BACKLOG)];
                 let flags = flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).sum();
-                let (partitions, watermark, system_time) =
-                    (progress.partitions, progress.watermark, progress.system_time);
-                record.set(&input.id, InputMark { offset, partitions, watermark, system_time, flags });
+                record.set(&input.id, InputMark::of(progress, flags));
                 let Some(offset) = offset else { continue };
                 // Where two computations read one topic, the slower one shows the lag.
                 match transaction

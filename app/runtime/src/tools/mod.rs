@@ -1,0 +1,102 @@
+//! What an operator does with a pipeline's state: reads it, imports, renames and drops it, resets the inputs, and moves
+//! it to more partitions.
+//!
+//! Each tool restores the state topics into scratch stores. One that changes something returns an [`Edit`], which says
+//! what it will do and can then be applied.
+
+mod catch_up;
+mod edit;
+mod grow;
+mod import;
+mod inventory;
+mod line;
+mod names;
+mod placement;
+mod read;
+mod reset;
+mod shape;
+mod snapshot;
+mod summary;
+mod unread;
+mod writes;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use potok_core::Failure;
+use potok_core::log::{Consumer, Log, ReadLimits};
+use potok_core::plan::{Plan, StatePlan};
+use potok_core::store::Stores;
+use potok_core::system::{Instant, thread};
+
+pub use edit::Edit;
+pub use import::{Number, TopicSource, ValueFormat};
+pub use read::StateInfo;
+pub use reset::{Offset, Reset};
+pub use summary::{Move, StateChange, Summary};
+
+use crate::backoff::persist;
+use crate::budget::ToolBudget;
+
+/// How long an outage is waited out.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// How long copies that are ending may take to leave.
+const LEAVING: Duration = Duration::from_secs(20);
+
+/// The state tools, for one pipeline on one cluster.
+pub struct Tools {
+    plan: Arc<Plan>,
+    states: Vec<StatePlan>,
+    log: Arc<dyn Log>,
+    consumer: Arc<dyn Consumer>,
+    scratch: Arc<dyn Stores>,
+    cluster: String,
+    budget: ToolBudget,
+}
+
+impl Tools {
+    /// `scratch` has to give a new, empty store each time that it is asked, whatever the name.
+    pub fn new(plan: Arc<Plan>, log: Arc<dyn Log>, scratch: Arc<dyn Stores>) -> Result<Self, Failure> {
+        let (cluster, budget) = (log.cluster_id()?, ToolBudget::new(&plan));
+        let consumer = log.consumer(ReadLimits { prefetch: budget.prefetch, patience: Duration::from_millis(25) })?;
+        Ok(Self { states: plan.states(), plan, log, consumer, scratch, cluster, budget })
+    }
+
+    /// Whether a copy of the pipeline is in its group.
+    pub fn is_running(&self) -> Result<bool, Failure> {
+        patiently(|| self.log.has_members(&self.plan.spec.name))
+    }
+
+    /// Waits a little while for copies that are ending to leave the group.
+    pub fn await_idle(&self) -> Result<(), Failure> {
+        let began = Instant::now();
+        while self.is_running()? && began.elapsed() < LEAVING {
+            thread::sleep(Duration::from_millis(100));
+        }
+        Ok(())
+    }
+
+    /// The field that claims a table.
+    fn claimant(&self, table: &str) -> Option<&StatePlan> {
+        self.states.iter().find(|state| state.table == table)
+    }
+
+    /// The field of this name.
+    fn state_named(&self, name: &str) -> Result<&StatePlan, String> {
+        self.states.iter().find(|state| state.name() == name).ok_or_else(|| {
+            let mend = potok_config::suggest(name, self.states.iter().map(StatePlan::name));
+            format!("no node has the state {}; {mend}", potok_core::engine::printable(name.as_bytes()))
+        })
+    }
+}
+
+/// Repeats `attempt` through a brief outage.
+fn patiently<T>(mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T, Failure> {
+    let began = Instant::now();
+    persist(|| began.elapsed() > PATIENCE, &mut attempt)?.map_or_else(attempt, Ok)
+}
+
+/// Whether a table belongs to the state, node or computation of this name.
+fn is_under(table: &str, name: &str) -> bool {
+    table[2..].strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
