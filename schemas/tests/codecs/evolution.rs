@@ -71,5 +71,69 @@ fn a_recursive_record_evolves_under_a_new_name() {
 fn a_change_of_unit_is_refused() {
     let time = |unit| format!(r#"{{"type": "long", "logicalType": "timestamp-{unit}"}}"#);
     assert_bad(evolve(&time("millis"), &time("micros"), "1"), "written as `timestamp-millis`");
-    assert_eq!(evolve(r#""long""#, &time("micros"), "1").unwrap(), "1");
+    assert_eq!(evolve(r#""long""#, &time("micros"), "1").unwrap(), r#""1970-01-01T00:00:00.000001Z""#);
+}
+
+#[test]
+fn an_alias_counts_only_in_the_record_that_it_was_written_for() {
+    let writer = r#"{"type": "record", "name": "a.R", "fields": [{"name": "old", "type": "int"}]}"#;
+    let reader = |aliases| {
+        let field = r#"{"name": "new", "type": "int", "aliases": ["old"], "default": 0}"#;
+        format!(r#"{{"type": "record", "name": "b.R", "aliases": {aliases}, "fields": [{field}]}}"#)
+    };
+    assert_eq!(evolve(writer, &reader(r#"["a.R"]"#), r#"{"old": 7}"#).unwrap(), r#"{"new":7}"#);
+    assert_eq!(evolve(writer, &reader("[]"), r#"{"old": 7}"#).unwrap(), r#"{"new":0}"#);
+}
+
+#[test]
+fn a_union_takes_a_record_of_another_name_if_its_fields_fit() {
+    let branch = |name, ty| {
+        let fields =
+            format!(r#"{{"name": "n", "type": "{ty}"}}, {{"name": "by", "type": "string", "default": "{name}"}}"#);
+        format!(r#"{{"type": "record", "name": "{name}", "fields": [{fields}]}}"#)
+    };
+    let read = |branches: &[String]| {
+        evolve(&record(r#"{"name": "n", "type": "int"}"#), &format!("[{}]", branches.join(",")), r#"{"n": 1}"#)
+    };
+    let branches = [branch("A", "string"), branch("B", "long"), branch("C", "int"), branch("other.R", "int")];
+    assert_bad(read(&branches[..1]), "cannot be read as any branch");
+    assert_eq!(read(&branches[..3]).unwrap(), r#"{"n":1,"by":"B"}"#);
+    assert_eq!(read(&branches).unwrap(), r#"{"n":1,"by":"other.R"}"#);
+}
+
+#[test]
+fn resolving_allocates_nothing() {
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Newer {
+        a: i64,
+        b: f64,
+        colour: Colour,
+        added: Option<i64>,
+        inner: Inner,
+    }
+    #[derive(Debug, PartialEq, Deserialize)]
+    struct Inner {
+        n: i32,
+    }
+    let colour =
+        |symbols| format!(r#"{{"name": "colour", "type": {{"type": "enum", "name": "C", "symbols": {symbols}}}}}"#);
+    let writer = record(&format!(
+        r#"{{"name": "b", "type": "int"}}, {}, {{"name": "old", "type": ["null", "int"]}},
+           {{"name": "gone", "type": {{"type": "map", "values": {{"type": "array", "items": "string"}}}}}}"#,
+        colour(r#"["Blue"]"#)
+    ));
+    let reader = record(&format!(
+        r#"{{"name": "a", "type": "long", "aliases": ["old"]}}, {{"name": "b", "type": "double"}}, {},
+           {{"name": "added", "type": ["null", "long"], "default": null}}, {{"name": "unread", "type": "string", "default": "x"}},
+           {{"name": "inner", "default": {{"n": 3}}, "type": {{"type": "record", "name": "I", "fields": [{{"name": "n", "type": "int"}}]}}}}"#,
+        colour(r#"["Red"], "default": "Red""#)
+    ));
+    let registry = Arc::new(MemoryRegistry::default());
+    let codec = |schema| Codec::avro(Some(schema), "topic", registry.clone()).unwrap();
+    let bytes =
+        from_json(&mut codec(&writer), r#"{"b": 2, "colour": "Blue", "old": 1, "gone": {"k": ["v"]}}"#).unwrap();
+    let (mut reader, value) =
+        (codec(&reader), Newer { a: 1, b: 2.0, colour: Colour::Red, added: None, inner: Inner { n: 3 } });
+    assert_eq!(reader.decode(Some(&bytes)), Ok(Some(value)));
+    assert_eq!(allocation_counter::measure(|| drop(reader.decode::<Newer>(Some(&bytes)))).count_total, 0);
 }

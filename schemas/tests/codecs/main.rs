@@ -2,11 +2,15 @@
 
 mod avro;
 mod checks;
+mod derived;
 mod evolution;
 mod fields;
 mod formats;
 mod keys;
+mod limits;
+mod logical;
 mod round_trips;
+mod schema_text;
 mod streams;
 mod subjects;
 
@@ -28,7 +32,7 @@ struct Payment {
     memo: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 enum Colour {
     Red,
     Green,

@@ -3,7 +3,7 @@
 use std::any::{Any, TypeId, type_name};
 use std::collections::VecDeque;
 
-use potok_config::{EventTime, FieldPath};
+use potok_config::{EventTime, FieldPath, TimeUnit};
 use potok_schemas::{Codec, CodecError};
 
 use super::inbox::Inbox;
@@ -21,6 +21,8 @@ pub struct MessageType {
     pub(crate) check_reading: fn(&Codec) -> Result<(), String>,
     pub(crate) check_writing: fn(&Codec) -> Result<(), String>,
     pub(crate) check_field: fn(&FieldPath) -> Result<(), String>,
+    pub(crate) derive_schema: fn() -> Result<String, String>,
+    pub(crate) time_unit: fn(&Codec, &FieldPath) -> Result<Option<TimeUnit>, String>,
     pub(crate) convert: Convert,
     new_edge: fn() -> Box<dyn AnyEdge>,
     encode: fn(&dyn Any, &mut Vec<u8>) -> Result<bool, CodecError>,
@@ -34,6 +36,8 @@ impl MessageType {
             check_reading: Codec::check_reading::<T>,
             check_writing: Codec::check_writing::<T>,
             check_field: potok_schemas::check_field::<T>,
+            derive_schema: potok_schemas::derive_schema::<T>,
+            time_unit: potok_schemas::time_unit::<T>,
             convert: convert::<T>,
             new_edge: || Box::new(Edge::<T> { decoded: VecDeque::new(), messages: Vec::new() }),
             encode: |value, out| Codec::internal().encode::<T>(value.downcast_ref().expect(TYPES_AGREE), out),

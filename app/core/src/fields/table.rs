@@ -86,9 +86,7 @@ impl Table {
         entry::put_header(&mut self.value, expires);
         let written = match &mut self.codec {
             Some(codec) => codec.encode(value, &mut self.value),
-            None => rmp_serde::encode::write_named(&mut self.value, value)
-                .map(|()| true)
-                .map_err(|error| CodecError::Bad(error.to_string())),
+            None => potok_schemas::encode_internal(value, &mut self.value).map(|()| true),
         };
         let present = written.map_err(|error| {
             failure(error, FaultKind::BadRecord, format_args!("{} cannot be written", self.plan.label))
@@ -146,7 +144,7 @@ pub(super) fn decode<T: Message>(
     let decoded = entry::split_header(stored).map_err(CodecError::Bad).and_then(|(expires, content)| {
         let value = match codec {
             Some(codec) => codec.decode(Some(content))?,
-            None => Some(rmp_serde::from_slice(content).map_err(|error| CodecError::Bad(error.to_string()))?),
+            None => Some(potok_schemas::decode_internal(content)?),
         };
         Ok(value.map(|value| Loaded { value, expires, length: content.len() }))
     });

@@ -32,12 +32,12 @@ pub(crate) fn convert<T: Message>(
     let bad = |cause: &dyn std::fmt::Display| CodecError::Bad(cause.to_string());
     let null = || bad(&"null stands for no value here");
     let value: T = match from {
-        Form::Stored => rmp_serde::from_slice(bytes).map_err(|error| bad(&error))?,
+        Form::Stored => potok_schemas::decode_internal(bytes)?,
         Form::Json => Codec::json().decode::<Object<T>>(Some(bytes))?.ok_or_else(null)?.value,
         Form::Topic(codec) => codec.decode(Some(bytes))?.ok_or_else(null)?,
     };
     match to {
-        Form::Stored => rmp_serde::encode::write_named(out, &value).map_err(|error| bad(&error)),
+        Form::Stored => potok_schemas::encode_internal(&value, out),
         Form::Json => serde_json::to_writer(out, &Object { value }).map_err(|error| bad(&error)),
         Form::Topic(codec) => codec.encode(&value, out)?.then_some(()).ok_or_else(null),
     }

@@ -1,6 +1,7 @@
 //! The plan: a spec joined to the compiled functions, checked, and laid out as stages and topics.
 
 mod bind;
+mod derived;
 mod dynamic;
 mod form;
 mod inventory;
@@ -247,8 +248,9 @@ impl JoinPlan {
 
 impl Plan {
     /// Checks a spec against the registered functions and services. Services that are `given` need not be declared.
-    pub fn new(spec: Spec, codecs: Codecs<'_>, given: &BTreeMap<String, Shared>) -> Result<Self, SpecError> {
+    pub fn new(mut spec: Spec, codecs: Codecs<'_>, given: &BTreeMap<String, Shared>) -> Result<Self, SpecError> {
         let services = services::configure(&spec)?;
+        derived::add_schemas(&mut spec)?;
         let graph = wiring::Graph::new(&spec)?;
         graph.nodes.iter().try_for_each(|node| node.check_services(&spec, given))?;
         let mut topics = topics::Topics::new(&spec, codecs)?;

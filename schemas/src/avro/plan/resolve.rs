@@ -72,17 +72,18 @@ impl<'a> Resolver<'a> {
         if !self.spend(1) {
             return 0;
         }
-        // Each level of a value may pass through the writer's union and the reader's.
-        if self.depth == 3 * MAX_DEPTH + 3 {
+        let is_union = |ty| matches!(ty, &Type::Union(_));
+        let level = u32::from(!is_union(from) && !is_union(to));
+        if self.depth > MAX_DEPTH {
             self.steps.push(Step::Mismatch(format!("the schemas' types are nested more than {MAX_DEPTH} deep")));
             return next;
         }
         let id = *self.known.entry((from, to)).or_insert(next);
         if id == next {
             self.steps.push(Step::Null);
-            self.depth += 1;
+            self.depth += level;
             self.steps[id] = self.step(pair).unwrap_or_else(Step::Mismatch);
-            self.depth -= 1;
+            self.depth -= level;
         }
         id
     }
@@ -170,12 +171,11 @@ impl<'a> Resolver<'a> {
         let defaults = defaults
             .into_iter()
             .map(|(field, bytes)| (field, Pair::within(pair.reader, field.ty), Source::Default(bytes.clone())));
-        let step = |(field, pair, source): (&Field, _, _)| FieldStep {
-            name: field.name.clone(),
-            step: self.resolve(pair),
-            source,
-        };
-        Ok(RecordStep { fields: sources.chain(defaults).map(step).collect(), cost })
+        let mut fields = Vec::new();
+        for (field, pair, source) in sources.chain(defaults) {
+            fields.push(FieldStep { name: field.name.clone(), step: self.resolve(pair), source });
+        }
+        Ok(RecordStep { fields, cost })
     }
 }
 

@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::{Type, TypeId, Types};
 use crate::avro::MAX_DEPTH;
 use crate::avro::wire::{put_bytes, put_long};
-use crate::error::excerpt;
 
 /// The most values and bytes in a schema's defaults. A record's default takes in its fields' defaults, so that a few
 /// lines can stand for any number of values.
@@ -27,7 +26,11 @@ impl Defaults {
             if encoder.value(field.ty, default, 0).is_none() {
                 let cause = match work_left {
                     0 => "makes the defaults larger than 4 MiB".to_owned(),
-                    _ => format!("is {}, which is not a value of {}", excerpt(&default.to_string()), types[field.ty]),
+                    _ => format!(
+                        "is {}, which is not a value of {}",
+                        format_args!("{:.60}", default.to_string()),
+                        types[field.ty]
+                    ),
                 };
                 return Err(format!("the default of `{}.{}` {cause}", name.short, field.name));
             }

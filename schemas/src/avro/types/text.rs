@@ -11,20 +11,26 @@ pub(super) const DEFAULT: &str = "potok default";
 
 /// The text without a BOM, comments or trailing commas. What is left keeps its lines and columns.
 pub(crate) fn plain_json(text: &str) -> String {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let mut plain = text.to_owned();
-    match json_strip_comments::strip(&mut plain) {
-        Ok(()) => plain,
-        // The JSON parser will say where.
-        Err(_) => text.to_owned(),
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text).as_bytes();
+    let mut plain = text.to_vec();
+    // It stops at a stray `/`, having blanked it. Put back, that is an error with a place for the JSON parser.
+    let stray = json_strip_comments::strip_slice(&mut plain).err();
+    let stray = stray.and_then(|_| plain.iter().zip(text).rposition(|(now, was)| now != was));
+    for (at, &byte) in text.iter().enumerate().filter(|&(at, &byte)| byte == b'\n' || Some(at) == stray) {
+        plain[at] = byte;
     }
+    String::from_utf8_lossy(&plain).into_owned()
 }
 
 pub(super) fn read(text: &str) -> Result<Value, String> {
     if text.len() > MAX_BYTES {
         return Err("it is larger than 4 MiB".to_owned());
     }
-    let mut json = serde_json::from_str(&plain_json(text))
+    let text = plain_json(text);
+    if text.trim().is_empty() {
+        return Err("it is empty".to_owned());
+    }
+    let mut json = serde_json::from_str(&text)
         .map_err(|error| error.to_string().replace("recursion limit exceeded", "its JSON nests more than 127 deep"))?;
     adapt(&mut json);
     Ok(json)

@@ -37,8 +37,15 @@ impl<'b, 'a> Builder<'b, 'a> {
         let (link, topic) = (feed.link, self.topics.of(&feed.link.stream)?);
         self.topics.check(topic, &link.stream, link.message.name, link.message.check_reading)?;
         let settings = self.graph.topic(&link.stream).expect("the stream is a topic");
-        let event_time = settings.event_time.as_ref().map_or(EventTime::Timestamp, |time| time.value.clone());
+        let mut event_time = settings.event_time.as_ref().map_or(EventTime::Timestamp, |time| time.value.clone());
         self.check_time(link, &event_time)?;
+        if let (EventTime::Field { field, unit }, Some(given)) = (&mut event_time, &settings.event_time) {
+            let in_schema = (link.message.time_unit)(&self.topics.plans[topic].codec, field).map_err(|cause| {
+                let message = format!("`{field}` cannot be the event time of stream `{}`: {cause}", link.stream);
+                self.spec.error(given.place, message, "name a date or a timestamp")
+            })?;
+            *unit = in_schema.unwrap_or(*unit);
+        }
         let nodes = self.graph.nodes.iter().filter(|node| node.computation.value == feed.names().0);
         let assigned = nodes.flat_map(|node| &node.writes).filter_map(|write| Some(self.assigned(write)?.1)).max();
         Ok(InputPlan {
