@@ -1,6 +1,7 @@
 //! The command line without a broker, as a user meets it.
 
 mod bad_input;
+mod cases;
 mod examples;
 mod manual;
 mod program;

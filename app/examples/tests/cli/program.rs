@@ -12,6 +12,14 @@ pub(crate) fn example(name: &str) -> String {
     format!("{EXAMPLES}/{name}.yaml")
 }
 
+/// The files of the examples' pipelines.
+pub(crate) fn specs() -> Vec<PathBuf> {
+    let files = std::fs::read_dir(EXAMPLES).unwrap().map(|entry| entry.unwrap().path());
+    let specs: Vec<_> = files.filter(|path| !path.to_str().unwrap().ends_with(".test.yaml")).collect();
+    assert!(!specs.is_empty());
+    specs
+}
+
 /// A working directory.
 pub(crate) struct Desk(TempDir);
 

@@ -1,6 +1,6 @@
 //! `validate`, and wrong command lines.
 
-use crate::program::{Desk, EXAMPLES, Outcome, example};
+use crate::program::{Desk, Outcome, example, specs};
 
 fn word_count() -> String {
     std::fs::read_to_string(example("word-count")).unwrap()
@@ -8,9 +8,7 @@ fn word_count() -> String {
 
 #[test]
 fn every_shipped_spec_is_valid() {
-    let specs: Vec<_> = std::fs::read_dir(EXAMPLES).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!specs.is_empty());
-    for spec in specs {
+    for spec in specs() {
         let out = Desk::new().potok(&["validate", spec.to_str().unwrap()]).succeeds();
         assert!(out.starts_with(&format!("{} is valid", spec.file_stem().unwrap().display())), "{out}");
     }

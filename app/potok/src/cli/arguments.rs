@@ -19,6 +19,8 @@ pub(super) enum Command {
     Run(Run),
     /// Checks a spec against this program's functions, with no broker
     Validate(Pipeline),
+    /// Runs the test cases in YAML beside pipelines, with no broker
+    Test(super::test::Test),
     /// Shows how the cluster and the registry differ from a spec; exits with 0 for no change, 3 for changes, 4 if refused
     Plan(super::deploy::PlanArguments),
     /// Creates and changes topics, and registers schemas, as `plan` shows; never deletes

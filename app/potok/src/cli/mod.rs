@@ -8,6 +8,7 @@ mod import;
 mod letters;
 mod run;
 mod state;
+mod test;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -100,6 +101,7 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
     match command {
         Command::Run(run) if run.input.is_empty() => run::on_kafka(app, &run),
         Command::Run(run) => crate::local::run(app, run.pipeline.load()?, &run.input),
+        Command::Test(arguments) => test::run(app, arguments),
         Command::Validate(pipeline) => {
             let plan = app.plan(pipeline.load()?, Purpose::Checking)?;
             let topics: Vec<_> = plan.topics.iter().map(|topic| &*topic.name).collect();
