@@ -80,7 +80,7 @@ def parse() -> argparse.Namespace:
         command.add_argument("--cut-off", type=positive, default=25.0, help="seconds of output for a Java peer")
         command.add_argument("--json", type=Path, metavar="FILE", help="adds each result to this file")
     command = commands.add_parser("micro", help="time the engine, the store and the codecs, with no broker")
-    command.add_argument("filters", nargs="*", metavar="TEXT", help="only the cases whose names contain one of these")
+    command.add_argument("filters", nargs="*", metavar="TEXT", help="engine, store, codecs, or part of a name")
     command.add_argument("--scale", type=positive, default=1.0, help="multiplies the work")
     command = commands.add_parser("report", help="print the tables of a file of results")
     command.add_argument("file", type=Path)

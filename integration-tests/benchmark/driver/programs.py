@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
+RELEASE = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
 SHAPES = ROOT / "integration-tests/benchmark/shapes/specs"
 
 VARIABLES = {
@@ -48,7 +49,7 @@ def binaries(program: str) -> list[Path]:
     if named := paths_in(VARIABLES[program]):
         return named
     cargo("build", "--release", "--locked", *PACKAGES, "--bin", program)
-    return [ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release" / program]
+    return [RELEASE / program]
 
 
 @cache
@@ -64,7 +65,11 @@ def peer(main_class: str) -> str:
 def micro(filters: list[str], scale: float) -> None:
     """Runs the micro-benchmarks of the engine, the store and the codecs."""
     os.environ["POTOK_BENCH_SCALE"] = str(scale)
-    cargo("bench", "--locked", "-p", "potok-shapes", "-p", "potok-schemas", "--bench", "*", "--", *filters)
+    packages = ["--locked", "-p", "potok-shapes", "-p", "potok-schemas"]
+    cargo("bench", *packages, "--bench", "micro", "--", *filters)
+    if not filters or "codecs" in filters:
+        cargo("build", "--release", *packages, "--example", "codec_speed")
+        _run(RELEASE / "examples/codec_speed")
 
 
 def prepare() -> None:

@@ -38,7 +38,7 @@ NEW_KEYS = ("count", "--distinct")
 SHAPES = {
     "100b": Shape(None, "bytes", ("echo",)),
     "1kib": Shape("100b", "bytes", ("echo", "--size=1024"), 400_000),
-    "100kib": Shape("100b", "bytes", ("echo", "--size=102400"), 4_000),
+    "100kib": Shape("100b", "bytes", ("echo", "--size=102400"), 4_000, keys=64),
     "graph": Shape("100b", "graph", ("echo",)),
     "avro": _typed(None, "avro", "narrow", USUAL),
     "avro-wide": _typed("avro", "avro", "wide", 400_000),
@@ -74,6 +74,8 @@ def _cases(session: Session, name: str) -> Iterator[Case]:
         pool, schema = session.stack.folder / name, records.schema(record) if shape.spec == "avro" else None
         records.write_pool(pool, record, schema is not None, session.seed)
         workload = replace(workload, feed=(*shape.feed, f"--pool={pool}"), written_as=schema, output_as=schema)
+        if schema:
+            workload = replace(workload, inputs=(f"in-{record}",), output=f"out-{record}")
     variables = shape.variables | {"PARTITIONS": str(shape.partitions)}
     for size, count in {"small": shape.count // shape.step, "large": shape.count}.items():
         against = {"base": f"{shape.base}, {size}"} if shape.base else {}
