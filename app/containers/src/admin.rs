@@ -1,6 +1,8 @@
 //! Topics and groups.
 
-use rdkafka::admin::{AdminOptions, NewPartitions, NewTopic, TopicReplication};
+use std::collections::BTreeMap;
+
+use rdkafka::admin::{AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication};
 use rdkafka::consumer::Consumer;
 use rdkafka::{Offset, TopicPartitionList};
 
@@ -14,6 +16,13 @@ impl Kafka {
         new.config = settings.to_vec();
         finish(self.admin().create_topics([&new], &AdminOptions::new())).unwrap().remove(0).unwrap();
         self.ends(topic);
+    }
+
+    /// A topic's settings, with those that it has from the broker.
+    pub fn settings(&self, topic: &str) -> BTreeMap<String, String> {
+        let found = finish(self.admin().describe_configs([&ResourceSpecifier::Topic(topic)], &AdminOptions::new()));
+        let entries = found.unwrap().remove(0).unwrap().entries;
+        entries.into_iter().map(|entry| (entry.name, entry.value.unwrap_or_default())).collect()
     }
 
     /// Gives a topic more partitions, `total` in all.

@@ -56,9 +56,7 @@ impl ConsumerContext for Reporter {}
 /// Whether an error passes by itself.
 pub(crate) fn classify(doing: impl Display, code: Code, detail: impl Display) -> Failure {
     match code {
-        _ if is_forbidden(code) => {
-            Failure::Stop(format!("Kafka refuses to {doing}: {detail}; `plan --acls` prints the ACLs that it takes"))
-        }
+        _ if is_forbidden(code) => Failure::Stop(format!("Kafka refuses to {doing}: {detail}; {}", Acl::HINT)),
         Code::InvalidTopic
         | Code::InvalidConfig
         | Code::InvalidPartitions
