@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use potok_config::suggest;
+use potok_core::Record;
 use potok_core::format::letter::{DeadLetter, Origin};
 use potok_core::log::{Fetched, Log, ReadLimits, TopicInfo};
 use potok_core::plan::{DEAD_LETTERS, Plan};
 use potok_core::system::{Instant, thread};
 use potok_core::{Failure, Records};
-use potok_schemas::Codec;
+use potok_schemas::{Codec, KEY_SCHEMA_HEADER, VALUE_SCHEMA_HEADER};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -68,13 +69,22 @@ pub struct LetterView {
     pub headers: Vec<[Box<RawValue>; 2]>,
 }
 
-fn json(codec: Option<Codec>, bytes: Option<&[u8]>) -> Box<RawValue> {
-    let decode = |mut codec: Codec| {
-        let mut text = Vec::new();
-        codec.decode_json(bytes?, &mut text).ok()?;
-        serde_json::from_slice(&text).ok()
-    };
-    codec.into_iter().chain([Codec::bytes()]).find_map(decode).unwrap_or_default()
+fn decoded(mut codec: Codec, bytes: &[u8]) -> Option<Box<RawValue>> {
+    let mut text = Vec::new();
+    codec.decode_json(bytes, &mut text).ok()?;
+    serde_json::from_slice(&text).ok()
+}
+
+fn json(bytes: Option<&[u8]>) -> Box<RawValue> {
+    bytes.and_then(|bytes| decoded(Codec::bytes(), bytes)).unwrap_or_default()
+}
+
+/// The canonical key and the value of a topic's record, each if it can be decoded.
+fn key_and_value(codec: &Codec, record: Record<'_>) -> [Option<Box<RawValue>>; 2] {
+    let (header, mut key) = (record.headers.get(KEY_SCHEMA_HEADER), Vec::new());
+    let has_key = codec.keys().cloned().is_some_and(|mut keys| keys.decode(header, record.key, &mut key) == Ok(true));
+    let frame = record.headers.get(VALUE_SCHEMA_HEADER).filter(|_| codec.is_avro()).unwrap_or_default();
+    [has_key.then(|| json(Some(&key))), record.value.and_then(|value| decoded(codec.clone(), &[frame, value].concat()))]
 }
 
 impl LetterView {
@@ -83,7 +93,7 @@ impl LetterView {
         Self {
             origin: letter.origin.name(letter.partition),
             node: letter.node.to_owned(),
-            key: json(None, letter.record.key),
+            key: json(letter.record.key),
             cause: letter.cause.to_owned(),
             cut_from: letter.cut_from,
             value: None,
@@ -94,9 +104,14 @@ impl LetterView {
     /// With them.
     pub fn whole(plan: &Plan, letter: &DeadLetter<'_>) -> Self {
         let Origin::Record { topic, .. } = letter.origin else { return Self::brief(letter) };
-        let codec = plan.topics.iter().find(|each| *each.name == *topic).map(|topic| topic.codec.clone());
-        let headers = letter.record.headers.iter().map(|(name, value)| [json(None, Some(name)), json(None, value)]);
-        Self { value: Some(json(codec, letter.record.value)), headers: headers.collect(), ..Self::brief(letter) }
+        let (topic, brief) = (plan.topics.iter().find(|each| *each.name == *topic), Self::brief(letter));
+        let [key, value] = topic.map(|topic| key_and_value(&topic.codec, letter.record)).unwrap_or_default();
+        Self {
+            key: key.unwrap_or(brief.key),
+            value: value.or_else(|| Some(json(letter.record.value))),
+            headers: letter.record.headers.iter().map(|(name, value)| [json(Some(name)), json(value)]).collect(),
+            ..brief
+        }
     }
 }
 

@@ -85,7 +85,13 @@ impl Stage {
         let obstacle = |(input, inbox): (u32, &Inbox)| {
             Some((Origin::Record { input, record: inbox.cursor as u32 }, inbox.fault(self.cx.partition)?))
         };
-        let Some((origin, fault)) = (0..).zip(&self.cx.inboxes).find_map(obstacle) else { return Ok(self.cx.behind) };
+        let Some((origin, mut fault)) = (0..).zip(&self.cx.inboxes).find_map(obstacle) else {
+            return Ok(self.cx.behind);
+        };
+        // Only an operator can know that the registry will never have a record's schema.
+        if self.policy.set_aside.iter().any(|name| Some(&**name) == fault.name.as_deref()) {
+            fault.kind = FaultKind::BadRecord;
+        }
         self.give_up(origin, fault, outbox).inspect_err(|_| self.rewind()).map(|()| true)
     }
 
