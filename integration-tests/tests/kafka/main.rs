@@ -1,6 +1,7 @@
 //! Potok's programs on real Apache Kafka, seen from outside. Start these tests with `integration-tests/run`.
 
 mod alarms;
+mod avro_keys;
 mod brokers;
 mod click_join;
 mod commits;
@@ -23,6 +24,7 @@ mod ownership;
 mod parameters;
 mod partitions;
 mod recreation;
+mod registry;
 mod restore;
 mod scenario;
 mod security;

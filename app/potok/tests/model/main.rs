@@ -5,6 +5,7 @@ mod errors;
 mod functions;
 mod graphs;
 mod ids;
+mod keys;
 mod lookups;
 mod misuse;
 mod modes;
