@@ -5,6 +5,8 @@ mod copy;
 mod latest;
 mod ledger;
 mod orders;
+#[cfg(test)]
+mod simulations;
 mod word_count;
 
 fn main() -> std::process::ExitCode {

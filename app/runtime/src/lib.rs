@@ -37,7 +37,7 @@ use potok_core::store::Stores;
 pub use control::{Control, Replay, RunState, Version};
 pub use potok_core::system::now;
 pub use services::Services;
-pub use watch::await_drained;
+pub use watch::{await_drained, complete_topics};
 
 /// One copy of a pipeline.
 pub struct Runtime {

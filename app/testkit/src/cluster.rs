@@ -17,7 +17,7 @@ use crate::topics::{Topic, Topics};
 pub(crate) struct Cluster {
     pub(crate) plan: Arc<Plan>,
     pub(crate) options: Builder,
-    layout: Arc<Layout>,
+    pub(crate) layout: Arc<Layout>,
     pub(crate) services: Arc<Services>,
     pub(crate) tasks: Vec<Task>,
     /// Each task's store, which has all that is committed.
@@ -227,7 +227,11 @@ fn each_task<R: Send>(tasks: &mut [Task], threads: usize, work: impl Fn(u32, &mu
     })
 }
 
-fn copy<'a>(records: impl IntoIterator<Item = Record<'a>>, content: &Content, store: &MemoryStore) -> Result {
+pub(crate) fn copy<'a>(
+    records: impl IntoIterator<Item = Record<'a>>,
+    content: &Content,
+    store: &MemoryStore,
+) -> Result {
     let mut update = Update::default();
     records.into_iter().try_for_each(|record| update.apply(content, record)).map_err(Failure::Stop)?;
     Ok(store.write(&update, true)?)

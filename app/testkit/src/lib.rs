@@ -1,7 +1,7 @@
 //! Unit tests for functions and pipelines. They drive the production engine, with no broker and no sleeping.
 //!
 //! [`Harness`] runs one function and is typed by it. [`Pipeline`] runs a graph or a whole spec, and addresses streams
-//! by name. [`Cases`] runs tests that are written in YAML.
+//! by name. [`Cases`] runs tests that are written in YAML. [`Simulation`] runs a pipeline under faults.
 
 mod amend;
 mod builder;
@@ -12,6 +12,7 @@ mod harness;
 mod pattern;
 mod pipeline;
 mod record;
+mod simulation;
 mod topics;
 mod trouble;
 mod wire;
@@ -22,6 +23,7 @@ pub use harness::Harness;
 pub use pipeline::Pipeline;
 pub use potok_core::{Measurement, Record};
 pub use record::{Received, Rejected, TestRecord};
+pub use simulation::{Fault, Report, Run, Simulation};
 
 use potok_core::Timestamp;
 

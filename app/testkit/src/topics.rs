@@ -23,8 +23,8 @@ pub(crate) struct Topic {
     pub(crate) parents: Vec<Vec<Parents>>,
     /// The index in `records` of each partition's records.
     partitions: BTreeMap<u32, Vec<usize>>,
-    /// How many records the test has sent, and how many it has taken.
-    sent: usize,
+    /// The records that the test has sent, and how many records it has taken.
+    pub(crate) sent: Records<u32>,
     pub(crate) taken: usize,
 }
 
@@ -37,8 +37,8 @@ impl Topic {
 
     /// Appends a record that the test has sent to the stream of this name.
     pub(crate) fn send(&mut self, stream: &str, partition: u32, record: Record<'_>) {
-        self.push(partition, record, vec![[format!("{stream}#{}", self.sent)].into()]);
-        self.sent += 1;
+        self.push(partition, record, vec![[format!("{stream}#{}", self.sent.len())].into()]);
+        self.sent.push(partition, record);
     }
 
     pub(crate) fn untaken(&self) -> usize {

@@ -13,7 +13,7 @@ use potok_core::{Message, Record, Records, Timestamp};
 use potok_schemas::{Codec, key_of};
 use serde_json::{Map, Value, json};
 
-use crate::record::{Payload, TestRecord};
+use crate::record::{Payload, Received, TestRecord};
 use crate::trouble::{Checked, Trouble};
 
 /// A stream's format.
@@ -30,6 +30,10 @@ pub(crate) struct Wire {
 /// The name of each stream, with repeats.
 pub(crate) fn streams(plan: &Plan) -> impl Iterator<Item = &String> {
     plan.topics.iter().flat_map(|topic| &topic.stream).chain(plan.stages.iter().flat_map(|stage| &stage.streams))
+}
+
+pub(crate) fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 /// Text if the bytes are UTF-8, and otherwise their numbers.
@@ -63,6 +67,11 @@ impl Wire {
     /// The format of state, and of messages between nodes.
     pub(crate) fn internal(name: &str) -> Self {
         Self { name: name.to_owned(), topic: None, codec: Codec::internal(), key_field: None, plain: false }
+    }
+
+    /// For values that are shown as they are.
+    pub(crate) fn plain(name: &str) -> Self {
+        Self { codec: Codec::bytes(), plain: true, ..Self::internal(name) }
     }
 
     /// The topic, for a test to write to.
@@ -154,6 +163,22 @@ impl Wire {
             Trouble::misuse(message, "use the type that is written there")
         };
         value.map_or(Ok(None), |value| self.codec.decode(Some(value)).map_err(unfit))
+    }
+
+    pub(crate) fn receive<T: Message>(
+        &mut self,
+        partition: u32,
+        record: Record<'_>,
+        parents: &[String],
+    ) -> Checked<Received<T>> {
+        Ok(Received {
+            key: record.key.map(text),
+            value: self.decode(record.value)?,
+            time: Timestamp::from_millis(record.timestamp),
+            headers: record.headers.iter().map(|(name, value)| (text(name), text(value.unwrap_or_default()))).collect(),
+            partition,
+            parents: parents.to_vec(),
+        })
     }
 
     /// A value as JSON, or as it is if it cannot be read.

@@ -11,7 +11,7 @@ use super::sink::Sink;
 use super::stamp::Origin;
 use super::{Context, Edges, Stamp};
 use crate::fields::Settle;
-use crate::plan::{FieldPlan, Inlet};
+use crate::plan::Inlet;
 use crate::{Position, Record, Records};
 
 /// A stamp has room for one origin. For one that has more, `extra` is this plus the index of the merge.
@@ -120,12 +120,7 @@ pub(super) fn observe(writer: Option<usize>, cx: &mut Context, edges: &Edges, si
     let Some(tracer) = &cx.tracer else { return };
     let filled: Vec<_> = match writer {
         None => (0..cx.plan.inputs.len()).collect(),
-        Some(node) => {
-            let fields = cx.plan.nodes[node].fields.iter();
-            fields
-                .filter_map(|(_, field)| if let FieldPlan::Output(output) = field { output.edge } else { None })
-                .collect()
-        }
+        Some(node) => cx.plan.nodes[node].outputs().collect(),
     };
     let mut sightings = Vec::new();
     for edge in filled {

@@ -53,6 +53,7 @@ pub const MOST_INPUTS: usize = 48;
 pub type Codecs<'a> = &'a dyn Fn(&StreamSpec) -> Result<Codec, String>;
 
 /// A pipeline that is ready to run.
+#[derive(Clone)]
 pub struct Plan {
     /// The spec.
     pub spec: Spec,

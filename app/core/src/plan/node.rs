@@ -28,6 +28,18 @@ pub struct NodePlan {
 }
 
 impl NodePlan {
+    /// The computation that it is part of.
+    pub fn computation(&self) -> &str {
+        &self.computation
+    }
+
+    /// The edges of its stage that it writes.
+    pub fn outputs(&self) -> impl Iterator<Item = usize> {
+        self.fields
+            .iter()
+            .filter_map(|(_, field)| if let FieldPlan::Output(output) = field { output.edge } else { None })
+    }
+
     /// Each timer with its port.
     #[inline]
     pub(crate) fn timers(&self) -> impl Iterator<Item = (u32, &TimerPlan)> {

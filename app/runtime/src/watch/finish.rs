@@ -3,6 +3,7 @@
 //! A stage is finished when each of its tasks has committed up to its inputs' ends. The end of a topic that the
 //! pipeline writes is taken only when its writer is finished.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use potok_core::Failure;
@@ -27,11 +28,8 @@ impl Finish {
         let (known, loaded) = (self.ends.len(), session.unheard.lock().as_ref().is_some_and(|tasks| tasks.is_empty()));
         let directions = session.directions();
         let finished = self.check(session.plan(), &session.layout, &*session.runtime.log, |input, record, end| {
-            let flushes = fire_timers
-                && session.plan().inputs().any(|(stage, each)| each.id == input.id && stage.time_group.is_some());
-            let mark = record.get(&input.id);
             let replayed = directions.replays.is_empty() || record.control >= directions.version;
-            replayed && mark.offset >= Some(end) && (!flushes || mark.flags & FLUSHED != 0)
+            replayed && has_reached(session.plan(), input, record, end, fire_timers)
         });
         if self.ends.len() > known {
             session.direct(|directions| directions.ends = self.ends.clone());
@@ -61,6 +59,21 @@ impl Finish {
         }
         Ok(finished.into_iter().all(|finished| finished))
     }
+}
+
+fn has_reached(plan: &Plan, input: &InputPlan, record: &CommitRecord, end: i64, fire_timers: bool) -> bool {
+    let flushes = fire_timers && plan.inputs().any(|(stage, each)| each.id == input.id && stage.time_group.is_some());
+    let mark = record.get(&input.id);
+    mark.offset >= Some(end) && (!flushes || mark.flags & FLUSHED != 0)
+}
+
+/// The topics between stages whose writers have handled all that their inputs hold now, and fired their last timers.
+pub fn complete_topics(plan: &Plan, log: &dyn Log) -> Result<BTreeSet<usize>, Failure> {
+    let Some(layout) = topics::existing(plan, log)? else { return Ok(BTreeSet::new()) };
+    let mut finish = Finish::default();
+    finish.check(plan, &layout, log, |input, record, end| has_reached(plan, input, record, end, true))?;
+    let inner = plan.inputs().filter(|(_, input)| input.upstream.is_some() && finish.ends.contains_key(&input.id));
+    Ok(inner.map(|(_, input)| input.topic).collect())
 }
 
 /// Waits until every task has stopped reading the inputs under this control version, and nothing is left between the

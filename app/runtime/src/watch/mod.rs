@@ -12,7 +12,7 @@ use potok_core::Failure;
 use potok_core::plan::{DynamicValues, Plan, Timing};
 use potok_core::system::{Instant, thread};
 
-pub use finish::await_drained;
+pub use finish::{await_drained, complete_topics};
 pub(crate) use time::TimeView;
 
 use crate::backoff::Backoff;

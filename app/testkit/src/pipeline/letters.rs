@@ -4,10 +4,9 @@ use potok_core::format::letter::{DeadLetter, Origin};
 use potok_core::plan::DEAD_LETTERS;
 
 use super::Pipeline;
-use super::output::text;
 use crate::pattern::{Pattern, compare_records};
 use crate::trouble::{Checked, Trouble, insist};
-use crate::wire::Wire;
+use crate::wire::{Wire, text};
 use crate::{Rejected, TestRecord};
 
 /// What a test says of a dead letter.

@@ -26,7 +26,7 @@ use crate::wire::Wire;
 /// A method that names a stream, a node or a field panics if the pipeline has none of that name, or if a value does
 /// not fit it. An assertion panics with the difference between what it wanted and what it got.
 pub struct Pipeline {
-    cluster: Cluster,
+    pub(crate) cluster: Cluster,
 }
 
 impl Pipeline {

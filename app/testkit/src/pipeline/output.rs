@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use potok_core::{Message, Record, Timestamp};
+use potok_core::{Message, Record};
 use serde::Serialize;
 use serde_json::json;
 
@@ -22,10 +22,6 @@ pub(crate) enum Order {
     ByKey,
 }
 
-pub(super) fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
-}
-
 impl Pipeline {
     /// Takes the values that were committed to a stream since it was last taken, without tombstones. The stream need
     /// not be a topic.
@@ -37,20 +33,7 @@ impl Pipeline {
     /// Takes the records that were committed to a stream since it was last taken.
     #[track_caller]
     pub fn take_records<T: Message>(&mut self, stream: &str) -> Vec<Received<T>> {
-        insist(self.take_with(stream, |wire, partition, record, parents| {
-            Ok(Received {
-                key: record.key.map(text),
-                value: wire.decode(record.value)?,
-                time: Timestamp::from_millis(record.timestamp),
-                headers: record
-                    .headers
-                    .iter()
-                    .map(|(name, value)| (text(name), text(value.unwrap_or_default())))
-                    .collect(),
-                partition,
-                parents: parents.to_vec(),
-            })
-        }))
+        insist(self.take_with(stream, |wire, partition, record, parents| wire.receive(partition, record, parents)))
     }
 
     /// Takes a stream's records, and asserts that they have these values. `None` stands for a tombstone.
