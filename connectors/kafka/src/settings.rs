@@ -141,7 +141,8 @@ impl Settings {
     pub(crate) fn producer(&self, name: Option<&str>, limits: WriteLimits) -> ClientConfig {
         let defaults: &[(&str, &dyn ToString)] = &[
             ("compression.codec", &"lz4"),
-            ("linger.ms", &20),
+            // A commit flushes, so this only keeps a batch from being overdue; see `Producer::let_through`.
+            ("linger.ms", &900),
             ("batch.num.messages", &2_500),
             ("batch.size", &(limits.batch / 10 * 9).clamp(1, 1_000_000)),
             ("message.max.bytes", &limits.record.saturating_add(1_024).clamp(1_000_000, 1_000_000_000)),

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use potok_core::log::Acl;
@@ -13,6 +14,7 @@ use rdkafka::bindings::*;
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{ClientConfig, TopicPartitionList};
 
+use super::requests::Unanswered;
 use super::{GroupMetadata, Owned, Served, check, requests, text};
 use crate::reporter::{Reporter, classify, classify_under};
 use crate::settings::refused;
@@ -20,6 +22,13 @@ use crate::settings::refused;
 /// No transactional call may wait for ever: a coordinator can stay away.
 const TIMEOUT_MS: i32 = 10_000;
 const START_TIMEOUT_MS: i32 = 5_000;
+/// Records that take less than this fill no batch.
+const LESS_THAN_A_BATCH: usize = 100 << 10;
+const LOOK_EVERY: Duration = Duration::from_millis(1);
+/// A queue that stays as it is for this long, with no request under way, has no full batch.
+const IDLE: Duration = Duration::from_millis(4);
+/// After this long without a delivery, the flush's own timeout takes over.
+const STUCK: Duration = Duration::from_millis(500);
 
 pub(crate) struct ProducerError {
     code: Code,
@@ -59,14 +68,16 @@ struct Deliveries {
 pub(crate) struct Producer {
     topics: Mutex<HashMap<String, Owned<rd_kafka_topic_t>>>,
     deliveries: Arc<Mutex<Deliveries>>,
+    /// The size of what was sent since the last flush.
+    unflushed: AtomicUsize,
     client: Served,
     /// The client's interceptors point here, so it is dropped last.
-    unanswered: Box<AtomicI64>,
+    unanswered: Box<Unanswered>,
 }
 
 impl Producer {
     pub(crate) fn new(config: &ClientConfig, reporter: Reporter) -> Result<Self, Failure> {
-        let (native, unanswered) = (config.create_native_config().map_err(refused)?, Box::<AtomicI64>::default());
+        let (native, unanswered) = (config.create_native_config().map_err(refused)?, Box::<Unanswered>::default());
         // SAFETY: the counter is dropped after the client.
         unsafe { requests::count_into(&native, &unanswered) };
         let deliveries = Arc::<Mutex<Deliveries>>::default();
@@ -74,7 +85,7 @@ impl Producer {
         let client = Served::new((config, native), rd_kafka_type_t::RD_KAFKA_PRODUCER, reporter, move |event| {
             note(event, &mut noted.lock())
         })?;
-        Ok(Self { topics: Mutex::default(), deliveries, client, unanswered })
+        Ok(Self { topics: Mutex::default(), deliveries, unflushed: AtomicUsize::new(0), client, unanswered })
     }
 
     /// Queues the records, and waits while the queue is full.
@@ -84,15 +95,66 @@ impl Producer {
             topics.insert(name.to_owned(), self.client.topic(name).map_err(|code| ProducerError::new(code, code))?);
         }
         let topic = topics[name].get();
-        // SAFETY: the client and the topic are live.
-        let sent = records.iter().try_for_each(|(partition, record)| unsafe {
-            self.outcome(produce(self.client.get(), topic, partition, record))
+        self.unflushed.fetch_add(records.size(), Ordering::Relaxed);
+        let sent = records.iter().try_for_each(|(partition, record)| {
+            // SAFETY: the client and the topic are live.
+            self.with_room(|| unsafe { self.outcome(produce(self.client.get(), topic, partition, record)) })
         });
         sent.map_err(|error| ProducerError { detail: format!("topic {name}: {}", error.detail), ..error })
     }
 
+    #[inline]
+    fn with_room(&self, mut queue: impl FnMut() -> Result<(), ProducerError>) -> Result<(), ProducerError> {
+        loop {
+            match queue() {
+                Err(error) if error.code == Code::QueueFull => {
+                    if !self.let_through(self.queued() / 2) {
+                        return self.flush().and_then(|()| queue());
+                    }
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn queued(&self) -> i32 {
+        // SAFETY: the client is live.
+        unsafe { rd_kafka_outq_len(self.client.get()) }
+    }
+
+    /// Waits while full batches leave, until fewer records than these are left. Returns false if only a flush helps.
+    ///
+    /// librdkafka has one request under way for each partition. Its thread spins while it waits for the answer if the
+    /// next batch is overdue, as all are in a flush. So batches linger long, and a flush finds at most one each.
+    #[cold]
+    fn let_through(&self, fewer_than: i32) -> bool {
+        let (mut queued, mut moved, mut busy) = (self.queued(), Instant::now(), Instant::now());
+        while queued >= fewer_than {
+            std::thread::sleep(LOOK_EVERY);
+            let now = Instant::now();
+            if std::mem::replace(&mut queued, self.queued()) != queued {
+                (moved, busy) = (now, now);
+            } else if self.unanswered.produce.load(Ordering::SeqCst) > 0 {
+                busy = now;
+            }
+            if now - busy > IDLE || now - moved > STUCK {
+                // A request that was given up must not count for ever.
+                self.unanswered.produce.store(0, Ordering::SeqCst);
+                return false;
+            }
+        }
+        true
+    }
+
+    fn let_full_batches_through(&self) {
+        if self.unflushed.swap(0, Ordering::Relaxed) > LESS_THAN_A_BATCH {
+            self.let_through(1);
+        }
+    }
+
     /// Waits until all that was sent is delivered.
     pub(crate) fn flush(&self) -> Result<(), ProducerError> {
+        self.let_full_batches_through();
         // SAFETY: the client is live.
         let flushed = check(unsafe { rd_kafka_flush(self.client.get(), 2 * TIMEOUT_MS) });
         self.delivery_error().map_or(flushed.map_err(|code| ProducerError::new(code, code)), Err)
@@ -113,7 +175,7 @@ impl Producer {
 
     /// Whether a request that acts on a transaction was sent and never answered.
     pub(crate) fn has_unanswered_requests(&self) -> bool {
-        self.unanswered.load(Ordering::SeqCst) != 0
+        self.unanswered.transactional.load(Ordering::SeqCst) != 0
     }
 
     // SAFETY, for the five calls below: the client and the arguments are live, and the error is ours.
@@ -143,6 +205,7 @@ impl Producer {
     }
 
     pub(crate) fn commit(&self) -> Result<(), ProducerError> {
+        self.let_full_batches_through();
         unsafe { self.outcome(rd_kafka_commit_transaction(self.client.get(), TIMEOUT_MS)) }
     }
 
@@ -180,7 +243,7 @@ unsafe fn produce(
         (fields[0].vtype, fields[0].u.rkt) = (RD_KAFKA_VTYPE_RKT, topic);
         (fields[1].vtype, fields[1].u.i32_) = (RD_KAFKA_VTYPE_PARTITION, partition as i32);
         (fields[2].vtype, fields[2].u.i64_) = (RD_KAFKA_VTYPE_TIMESTAMP, record.timestamp);
-        (fields[3].vtype, fields[3].u.i) = (RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY | RD_KAFKA_MSG_F_BLOCK);
+        (fields[3].vtype, fields[3].u.i) = (RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY);
         for (field, kind, bytes) in [(4, RD_KAFKA_VTYPE_KEY, record.key), (5, RD_KAFKA_VTYPE_VALUE, record.value)] {
             fields[field].vtype = kind;
             fields[field].u.mem.ptr = bytes.map_or(std::ptr::null(), <[u8]>::as_ptr).cast_mut().cast();

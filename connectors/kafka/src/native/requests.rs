@@ -1,4 +1,4 @@
-//! Counts a producer's requests that act on a transaction, and their answers.
+//! Counts a producer's requests that have not been answered.
 //!
 //! librdkafka sends a request again when its connection breaks, and says nothing. The first may still arrive.
 
@@ -11,7 +11,16 @@ use rdkafka::config::NativeClientConfig;
 
 /// AddPartitionsToTxn, AddOffsetsToTxn, EndTxn and TxnOffsetCommit.
 const TRANSACTIONAL: [i16; 4] = [24, 25, 26, 28];
+const PRODUCE: i16 = 0;
 const FINE: rd_kafka_resp_err_t = rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR;
+
+#[derive(Default)]
+pub(super) struct Unanswered {
+    /// Those that act on a transaction. One that was given up stays counted.
+    pub(super) transactional: AtomicI64,
+    /// Those that carry records.
+    pub(super) produce: AtomicI64,
+}
 
 thread_local! {
     /// Whether this is a connection's thread. An answer is reported there, and again on the thread that handles it.
@@ -20,7 +29,7 @@ thread_local! {
 
 /// # Safety
 /// `unanswered` outlives the client that is made from the configuration.
-pub(super) unsafe fn count_into(config: &NativeClientConfig, unanswered: &AtomicI64) {
+pub(super) unsafe fn count_into(config: &NativeClientConfig, unanswered: &Unanswered) {
     let counter = std::ptr::from_ref(unanswered).cast_mut().cast();
     unsafe { rd_kafka_conf_interceptor_add_on_new(config.ptr(), c"potok".as_ptr(), Some(attach), counter) };
 }
@@ -39,8 +48,11 @@ unsafe extern "C" fn attach(
 }
 
 unsafe fn add(counter: *mut c_void, api: i16, change: i64) -> rd_kafka_resp_err_t {
+    let unanswered = unsafe { &*counter.cast::<Unanswered>() };
     if TRANSACTIONAL.contains(&api) {
-        unsafe { &*counter.cast::<AtomicI64>() }.fetch_add(change, Ordering::SeqCst);
+        unanswered.transactional.fetch_add(change, Ordering::SeqCst);
+    } else if api == PRODUCE {
+        _ = unanswered.produce.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |count| Some((count + change).max(0)));
     }
     FINE
 }
