@@ -1,5 +1,6 @@
 //! The fields of a function, and how the engine drives them.
 
+mod agenda;
 mod cells;
 mod entries;
 pub(crate) mod list;

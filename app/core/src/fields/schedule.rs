@@ -1,11 +1,9 @@
-//! Timers in the order of their due times: the near ones in a heap, the others in the store's index.
+//! Timers in the order of their due times: the near ones in memory, the others in the store's index.
 //!
-//! Every pending timer is in the heap, or in the index at or after the cursor. Both may also hold timers that were
+//! Every pending timer is in the agenda, or in the index at or after the cursor. Both may also hold timers that were
 //! cancelled or have fired, so the caller confirms each against its key's own list.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use super::agenda::Agenda;
 use crate::engine::Slot;
 use crate::format::entry;
 use crate::store::Store;
@@ -15,54 +13,54 @@ use crate::{Error, Result};
 const CHUNK: usize = 2_048;
 
 pub(super) struct Schedule {
-    heap: BinaryHeap<Reverse<(i64, Slot)>>,
-    /// The heap's size after it was last rid of dead timers.
+    agenda: Agenda,
+    /// The agenda's size after it was last rid of dead timers.
     tidy_size: usize,
     index: String,
-    /// The due time and the key in the index from which timers may be missing from the heap.
+    /// The due time and the key in the index from which timers may be missing from the agenda.
     cursor: Option<(i64, Vec<u8>)>,
 }
 
 impl Schedule {
     pub(super) fn new(table: &str, has_stored: bool) -> Self {
         let cursor = has_stored.then(|| (i64::MIN, Vec::new()));
-        Self { heap: BinaryHeap::new(), tidy_size: 0, index: entry::due_index(table), cursor }
+        Self { agenda: Agenda::default(), tidy_size: 0, index: entry::due_index(table), cursor }
     }
 
     #[inline]
     pub(super) fn add(&mut self, due: i64, slot: Slot) {
-        self.heap.push(Reverse((due, slot)));
+        self.agenda.add((due, slot));
     }
 
     pub(super) fn pop(&mut self) {
-        self.heap.pop();
+        self.agenda.pop();
     }
 
     /// No timer is due before this.
     #[inline]
     pub(super) fn lower_bound(&self) -> i64 {
-        let in_heap = self.heap.peek().map_or(i64::MAX, |Reverse((due, _))| *due);
-        self.cursor.as_ref().map_or(in_heap, |(due, _)| in_heap.min(*due))
+        let in_memory = self.agenda.lower_bound();
+        self.cursor.as_ref().map_or(in_memory, |(due, _)| in_memory.min(*due))
     }
 
     /// No timer is due after this.
     pub(super) fn upper_bound(&self, store: &dyn Store) -> Result<i64> {
         let stored = store.last_key(&self.index).map_err(Error::retry)?.and_then(|key| entry::from_ordered(&key));
-        Ok(self.heap.iter().map(|Reverse((due, _))| *due).chain(stored).max().unwrap_or(i64::MIN))
+        Ok(self.agenda.iter().map(|(due, _)| due).chain(stored).max().unwrap_or(i64::MIN))
     }
 
-    /// The earliest pending timer in the heap.
+    /// The earliest pending timer in memory.
     pub(super) fn first(&mut self, is_pending: impl Fn(i64, Slot) -> bool) -> Option<(i64, Slot)> {
         loop {
-            let Reverse((due, slot)) = *self.heap.peek()?;
+            let (due, slot) = self.agenda.first()?;
             if is_pending(due, slot) {
                 return Some((due, slot));
             }
-            self.heap.pop();
+            self.agenda.pop();
         }
     }
 
-    /// Whether the index may have a timer that is due by `until` and before the heap's first.
+    /// Whether the index may have a timer that is due by `until` and before the first in memory.
     pub(super) fn store_comes_first(&self, first: Option<i64>, until: i64) -> bool {
         self.cursor.as_ref().is_some_and(|(due, _)| *due <= until && first.is_none_or(|first| *due < first))
     }
@@ -87,18 +85,15 @@ impl Schedule {
         }
     }
 
-    /// Drops dead timers from the heap, if it has doubled or this is `forced`.
+    /// Drops dead timers from memory, if it has doubled or this is `forced`.
     pub(super) fn tidy(&mut self, forced: bool, is_pending: impl Fn(i64, Slot) -> bool) {
-        if forced || self.heap.len() > 2 * self.tidy_size + CHUNK {
-            let mut timers = std::mem::take(&mut self.heap).into_vec();
-            timers.retain(|&Reverse((due, slot))| is_pending(due, slot));
-            timers.sort_unstable_by(|a, b| b.cmp(a));
-            timers.dedup();
-            (self.tidy_size, self.heap) = (timers.len(), timers.into());
+        if forced || self.agenda.len() > 2 * self.tidy_size + CHUNK {
+            self.agenda.retain(|&(due, slot)| is_pending(due, slot));
+            self.tidy_size = self.agenda.len();
         }
     }
 
     pub(super) fn memory(&self) -> usize {
-        self.heap.len() * size_of::<(i64, Slot)>()
+        self.agenda.len() * size_of::<(i64, Slot)>()
     }
 }
