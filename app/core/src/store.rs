@@ -21,6 +21,12 @@ pub trait Store: Send + Sync {
     /// Visits entries in order, starting at `from`, for as long as `visit` returns true.
     fn scan(&self, table: &str, from: &[u8], visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> Result<(), Failure>;
 
+    /// Visits the subkeys and values of one key, which is written as [`entry::put_key`] does it, for as long as `visit`
+    /// returns true. Returns whether the key has any.
+    fn scan_key(&self, table: &str, key: &[u8], visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> Result<bool, Failure> {
+        scan_key(self, table, key, visit)
+    }
+
     /// The table's highest key.
     fn last_key(&self, table: &str) -> Result<Option<Vec<u8>>, Failure>;
 
@@ -37,6 +43,20 @@ pub trait Store: Send + Sync {
     fn has_failed(&self) -> bool {
         false
     }
+}
+
+/// [`Store::scan_key`], for a store that knows no shorter way.
+pub fn scan_key(
+    store: &(impl Store + ?Sized),
+    table: &str,
+    key: &[u8],
+    visit: &mut dyn FnMut(&[u8], &[u8]) -> bool,
+) -> Result<bool, Failure> {
+    let mut found = false;
+    store.scan(table, key, &mut |entry, value| {
+        entry.strip_prefix(key).inspect(|_| found = true).is_some_and(|subkey| visit(subkey, value))
+    })?;
+    Ok(found)
 }
 
 /// What the records of a compacted topic are to a store.

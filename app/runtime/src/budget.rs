@@ -10,7 +10,7 @@ const FIXED: usize = 32 << 20;
 
 /// Shares of the rest, in hundredths. What they leave is for checkpoints on their way to the store, and the allocator.
 const STATE: usize = 38;
-const STORE: usize = 6;
+const STORE: usize = 10;
 const EPOCHS: usize = 18;
 const FETCHES: usize = 10;
 const SENDS: usize = 4;
@@ -23,7 +23,7 @@ pub(crate) const RESTORERS: usize = 4;
 pub(crate) struct Budget {
     /// Decoded state, for all of the process's tasks together.
     pub(crate) state: usize,
-    /// One store's page cache.
+    /// One store's page cache and filter.
     pub(crate) store: usize,
     /// One epoch of one worker, which has two: one open and one committing.
     pub(crate) epoch: usize,

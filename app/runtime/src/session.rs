@@ -136,6 +136,11 @@ impl Session {
         thread
     }
 
+    /// The memory for each task's decoded state.
+    pub(crate) fn cache_share(&self) -> usize {
+        self.budget.state / self.held.lock().len().max(1)
+    }
+
     pub(crate) fn holds(&self, task: u32) -> bool {
         self.held.lock().contains(&task)
     }

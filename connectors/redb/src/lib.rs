@@ -1,6 +1,7 @@
 //! Potok's local state store on redb: one file for each store, holding raw bytes.
 
 mod file;
+mod filter;
 mod sums;
 #[cfg(test)]
 mod tests;
@@ -13,13 +14,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::RwLock;
 use potok_core::Failure;
-use potok_core::store::{Store, Stores, Update};
+use potok_core::store::{self, Store, Stores, Update};
 use redb::{
     Database, Durability, ReadOnlyTable, ReadableDatabase, ReadableTable, ReadableTableMetadata, StorageError, Table,
     TableDefinition, TableHandle, WriteTransaction,
 };
 
 use crate::file::CheckedFile;
+use crate::filter::Filter;
 
 type Bytes = &'static [u8];
 
@@ -43,9 +45,11 @@ impl Stores for RedbStores {
     fn open(&self, name: &str, cache: usize) -> Result<Arc<dyn Store>, Failure> {
         let path = self.directory.join(format!("{name}.redb"));
         let open = || -> Result<RedbStore, redb::Error> {
-            let database = Database::builder().set_cache_size(cache).create_with_backend(CheckedFile::open(&path)?)?;
+            let database =
+                Database::builder().set_cache_size(cache / 2).create_with_backend(CheckedFile::open(&path)?)?;
             Ok(RedbStore {
                 tables: RwLock::new(snapshot(&database)?),
+                filter: Filter::new(cache / 2),
                 database,
                 path: path.clone(),
                 failed: AtomicBool::new(false),
@@ -84,6 +88,7 @@ struct RedbStore {
     /// The tables as of the last write. Opening one costs more than reading from it; and they are replaced at each
     /// write, since an old reader keeps the file from reusing its pages.
     tables: RwLock<Snapshot>,
+    filter: Filter,
     database: Database,
     path: PathBuf,
     /// After an error, redb does nothing until the file is opened again.
@@ -154,7 +159,13 @@ fn apply<'a>(
 
 impl Store for RedbStore {
     fn get(&self, table: &str, key: &[u8], value: &mut Vec<u8>) -> Result<bool, Failure> {
-        self.read(table, |table| Ok(table.get(key)?.map(|found| found.value().clone_into(value)).is_some()))
+        self.filter.guard(table, key, || {
+            self.read(table, |table| Ok(table.get(key)?.map(|found| found.value().clone_into(value)).is_some()))
+        })
+    }
+
+    fn scan_key(&self, table: &str, key: &[u8], visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> Result<bool, Failure> {
+        self.filter.guard(table, key, || store::scan_key(self, table, key, visit))
     }
 
     fn scan(&self, table: &str, from: &[u8], visit: &mut dyn FnMut(&[u8], &[u8]) -> bool) -> Result<(), Failure> {
@@ -183,9 +194,19 @@ impl Store for RedbStore {
 
     fn write(&self, update: &Update, durable: bool) -> Result<(), Failure> {
         self.change(durable, |transaction| {
-            update
-                .sorted()
-                .try_for_each(|(name, changes)| apply(&mut transaction.open_table(definition(name))?, changes))
+            update.sorted().try_for_each(|(name, changes)| {
+                let changes = changes.inspect(|(key, value)| self.filter.note(name, key, value.is_some()));
+                apply(&mut transaction.open_table(definition(name))?, changes)
+            })
+        })?;
+        let tables = self.tables()?;
+        self.filter.refresh(tables.values().sum(), |add| {
+            tables.keys().try_for_each(|name| {
+                self.scan(name, &[], &mut |key, _| {
+                    add(name, key);
+                    true
+                })
+            })
         })
     }
 

@@ -141,3 +141,28 @@ fn a_store_is_opened_by_one_at_a_time() {
     drop(store);
     assert!(survives(&files(directory.path()), &model));
 }
+
+#[test]
+fn the_filter_hides_no_entry_while_keys_come_and_go() {
+    let (directory, mut random, mut model) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(8), Model::new());
+    let store = RedbStores::new(directory.path()).open("task-0", 64 << 10).unwrap();
+    let key = |number: u32| {
+        let mut key = Vec::new();
+        potok_core::format::entry::put_key(&mut key, &number.to_be_bytes());
+        key
+    };
+    for round in 0..12 {
+        let mut update = Update::default();
+        for _ in 0..2_000 {
+            let (entry, value) = ([key(random.u32(..3_000)), vec![0; random.usize(..3)]].concat(), random.bool());
+            update.put("m:a.b", &entry, value.then_some(&[round]));
+            drop(if value { model.insert(entry, vec![round]) } else { model.remove(&entry) });
+        }
+        store.write(&update, false).unwrap();
+        for key in (0..4_000).map(key) {
+            assert_eq!(store.get("m:a.b", &key, &mut Vec::new()).unwrap(), model.contains_key(&key));
+            let has_any = model.range(key.clone()..).next().is_some_and(|(entry, _)| entry.starts_with(&key));
+            assert_eq!(store.scan_key("m:a.b", &key, &mut |_, _| true).unwrap(), has_any);
+        }
+    }
+}

@@ -69,9 +69,7 @@ impl Table {
         if !self.seek(at)? {
             return Ok(());
         }
-        let mut within =
-            |key: &[u8], value: &[u8]| key.strip_prefix(&self.key[..]).is_some_and(|subkey| visit(subkey, value));
-        at.cx.store.scan(&self.plan.name, &self.key, &mut within).map_err(Error::retry)
+        at.cx.store.scan_key(&self.plan.name, &self.key, &mut visit).map(drop).map_err(Error::retry)
     }
 
     /// Encodes an entry into a buffer that the next call reuses. `None` deletes the entry.

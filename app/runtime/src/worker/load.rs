@@ -70,7 +70,9 @@ pub(crate) fn catch_up(
     let mut replica = lane.take().filter(|replica| replica.stands_by).map_or_else(open, Ok)?;
     replica.stands_by = false;
     let restored = session.restore(|consumer| {
-        let access = Access { log: &*session.runtime.log, consumer, buffer: session.budget.restore };
+        // A task's cache is empty until it runs. One large write, sorted, is much faster than several.
+        let cache = if session.holds(partition) { session.cache_share() } else { 0 };
+        let access = Access { log: &*session.runtime.log, consumer, buffer: session.budget.restore + cache };
         let restored = replica.catch_up(&access, cancelled);
         replica.stop_reading();
         restored

@@ -121,7 +121,7 @@ impl Running {
         leave: &mut Leave,
         activity: &mut Activity,
     ) -> Result<(), RunError> {
-        let share = self.session.budget.state / self.session.held.lock().len().max(1);
+        let share = self.session.cache_share();
         self.checkpoints.poll(&mut self.task, share)?;
         if self.store.has_failed() {
             return Err(Failure::Retry(format!("the store of task {} has failed", self.partition)).into());
