@@ -10,6 +10,8 @@ from .instance import Instance, cpu_seconds
 from .workloads import DEAD_LETTERS
 
 STALL_SECONDS = 90
+# Fewer offsets than this may be nothing but markers.
+FIRST_OUTPUTS = 1_000
 
 
 class Sample(NamedTuple):
@@ -39,15 +41,15 @@ def drain(
 ) -> Progress:
     """Starts the program, and waits for its outputs and dead letters and for so many records in the topics `also`.
 
-    It stops waiting at the first commit that comes `cut_off` seconds after the first.
+    It stops waiting at the first commit that comes `cut_off` seconds after the first outputs.
     """
     stack, output = feed.stack, feed.workload.output
     ends = {output: feed.outputs, DEAD_LETTERS: feed.dead_letters} | (also or {})
     launch = Sample(0, 0, 0, cpu_seconds(stack.broker.pid))
     progress = Progress([launch], sum(ends.values()), launch)
-    samples = progress.samples
+    samples, deadline = progress.samples, math.inf
     instance.start()
-    while not progress.is_finished and (len(samples) < 3 or samples[-1].at < samples[1].at + cut_off):
+    while not progress.is_finished and samples[-1].at <= deadline:
         time.sleep(poll)
         instance.must_be_alive()
         found = {topic: max(stack.committed_end(topic), 0) for topic, end in ends.items() if end}
@@ -60,6 +62,8 @@ def drain(
             progress.working = now if outputs == 0 else launch
         if outputs > samples[-1].outputs:
             samples.append(now)
+            if outputs >= FIRST_OUTPUTS:
+                deadline = min(deadline, now.at + max(cut_off, 0))
         elif now.at > samples[-1].at + STALL_SECONDS:
             raise instance.failure(f"nothing was committed for {STALL_SECONDS} s, at {found} of {ends}")
         if found[output] > 1.05 * (feed.outputs + feed.optional) + 20_000:

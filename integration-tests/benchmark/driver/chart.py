@@ -14,7 +14,7 @@ FAMILIES = {
     "streams": ("Kafka Streams", "#2a9d8f"),
     "floor": ("bare librdkafka", "#8b949e"),
 }
-WIDTH, LEFT, LONGEST, BAR, GAP, TOP = 800, 104, 480, 18, 14, 40
+WIDTH, LEFT, LONGEST, BAR, GAP, TOP = 800, 112, 480, 18, 14, 40
 
 
 def _text(x: float, y: float, text: str, style: str = "") -> str:

@@ -64,12 +64,12 @@ class Feed:
         outputs = dict.fromkeys([self.workload.output, "floor-changelog"], self.workload.partitions)
         self.stack.create(outputs | ({DEAD_LETTERS: 1} if self.workload.example.endswith("ledger") else {}))
 
-    def _missing(self) -> int:
+    def _missing(self, is_over: bool = False) -> int:
         """Fails on a wrong output; otherwise, how many of the followed outputs and the dead letters have not come."""
         schema = self.workload.output_as
         found = self._counts(self._start("check", self.workload.output, *self._sample, *["--framed"] * bool(schema)))
-        if not found["seen"] and not found["missing"]:
-            raise Failure("no output could be checked; raise --scale")
+        if not found["seen"] and (is_over or not found["missing"]):
+            raise Failure("no output could be checked; raise --scale or --cut-off")
         if schema and any(_fields(self.stack.schema(schema_id)) != _fields(schema) for schema_id in found["schemas"]):
             raise Failure("the outputs name another schema")
         letters = self._counts(self._start("count", DEAD_LETTERS))["records"] if self.dead_letters else 0
@@ -78,7 +78,7 @@ class Feed:
         return int(found["missing"] + self.dead_letters - letters)
 
     def check_so_far(self) -> None:
-        self._missing()
+        self._missing(is_over=True)
 
     def check_all(self, instance: Instance) -> None:
         deadline = time.monotonic() + LAST_OUTPUTS_SECONDS

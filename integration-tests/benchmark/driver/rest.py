@@ -60,14 +60,13 @@ def _idle(session: Session, feed: Feed, subject: Subject) -> Figures:
         drain(feed, instance)
         feed.check_all(instance)
         time.sleep(1)
-        changelog, seconds = f"{instance.pipeline}.changelog", session.seconds(5)
-        cpu, commits = instance.cpu(), session.stack.commits(instance.pipeline)
-        end = session.stack.committed_end(changelog)
+        changelog, seconds = f"{instance.pipeline}.changelog", 5
+        cpu, end = instance.cpu(), session.stack.committed_end(changelog)
         time.sleep(seconds)
         instance.must_be_alive()
         return {
             "CPU %": (instance.cpu() - cpu) / seconds * 100,
-            "commits/s": (session.stack.commits(instance.pipeline) - commits) / seconds,
+            # A task's commit adds its progress and a marker.
             "changelog offsets/s": (session.stack.committed_end(changelog) - end) / seconds,
             "peak MiB": instance.peak_mebibytes(),
         }

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from confluent_kafka import KafkaException
+
 from . import subjects
 from .backlog import drain
 from .feed import Feed
@@ -95,7 +97,7 @@ class Session:
         """A failure is reported and counted, and does not cost the other measurements."""
         try:
             work()
-        except Failure as failure:
+        except (Failure, KafkaException) as failure:
             self.failures += 1
             self.stack.keep_logs = True
             print(f"FAILED: {' '.join(name)}, {subject.label}: {failure}", file=sys.stderr)

@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from confluent_kafka import ConsumerGroupTopicPartitions, IsolationLevel, KafkaException, TopicPartition
+from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec  # type: ignore[attr-defined]
 
 from . import programs
@@ -159,12 +159,6 @@ class Stack:
             member.group_instance_id: {owned.partition for owned in member.assignment.topic_partitions}
             for member in members
         }
-
-    def commits(self, pipeline: str) -> int:
-        """How often Potok's tasks have committed, all together."""
-        tasks = [TopicPartition(f"{pipeline}.tasks", number) for number in range(PARTITIONS)]
-        reply = self._admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(pipeline, tasks)])[pipeline]
-        return sum(json.loads(task.metadata)["commit"] for task in reply.result().topic_partitions if task.metadata)
 
 
 @contextmanager

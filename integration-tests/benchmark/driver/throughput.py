@@ -1,6 +1,7 @@
 """The rate at which Potok and its peers work off one backlog."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from .backlog import Progress, drain, judge
@@ -56,9 +57,10 @@ def _turn(session: Session, feed: Feed, name: str, subject: Subject) -> Figures:
 
 def throughput(session: Session, names: list[str]) -> None:
     for name in names or WORKLOADS:
-        subjects = session.subjects(*PEERS[name])
-        subjects = [each for each in subjects if name != "click-join" or not each.name.startswith("floor")]
+        workload, subjects = WORKLOADS[name], session.subjects(*PEERS[name])
+        if name == "click-join":
+            subjects = [each for each in subjects if not each.name.startswith("floor")]
+            # With too many timers for its input, none would come due.
+            workload = replace(workload, keys=round(workload.keys * min(session.scale, 1)))
         if subjects:
-            session.measure(
-                ("throughput", name), subjects, partial(_turn, session, session.load(WORKLOADS[name]), name)
-            )
+            session.measure(("throughput", name), subjects, partial(_turn, session, session.load(workload), name))
