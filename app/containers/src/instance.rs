@@ -93,7 +93,9 @@ impl Instance {
         process
     }
 
-    fn launch(&self, words: &str, arguments: &[&str]) -> Process {
+    /// Starts a command, and does not wait for it.
+    #[must_use = "a process is killed when it is dropped"]
+    pub fn launch(&self, words: &str, arguments: &[&str]) -> Process {
         let line = [&self.launcher[..], &[self.program.clone().into()]].concat();
         let mut command = Command::new(&line[0]);
         command.args(&line[1..]);

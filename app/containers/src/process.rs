@@ -15,7 +15,8 @@ pub struct Process {
 }
 
 impl Process {
-    pub(crate) fn start(mut command: Command, log: PathBuf) -> Self {
+    /// Starts any program, with its output in the file `log`.
+    pub fn start(mut command: Command, log: PathBuf) -> Self {
         let file = File::create(&log).unwrap();
         let child = command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file).spawn();
         let child = child.unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));

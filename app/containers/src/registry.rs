@@ -62,13 +62,18 @@ impl Registry {
         format!("http://{address}/apis/ccompat/v6")
     }
 
-    /// Registers the schema of a topic's values, and gives a function that encodes them.
-    pub fn encoder(&self, topic: &str, schema: &str) -> impl Fn(Value) -> Vec<u8> + use<> {
+    /// Registers the schema of a topic's values, and gives its id.
+    pub fn register(&self, topic: &str, schema: &str) -> u32 {
         let url = format!("{}/subjects/{topic}-value/versions", self.url());
         let reply = answer(|| {
             self.http.post(&url).content_type("application/json").send(json!({ "schema": schema }).to_string())
         });
-        let id = schema_id(&reply);
+        schema_id(&reply)
+    }
+
+    /// Registers the schema of a topic's values, and gives a function that encodes them.
+    pub fn encoder(&self, topic: &str, schema: &str) -> impl Fn(Value) -> Vec<u8> + use<> {
+        let id = self.register(topic, schema);
         let schema = Schema::parse_str(schema).unwrap();
         move |value| {
             let datum = GenericDatumWriter::builder(&schema).build().unwrap().write_value_to_vec(value).unwrap();

@@ -1,0 +1,8 @@
+//! The state tools, on the runtime and a log in memory.
+
+mod files;
+mod growing;
+mod names;
+mod positions;
+mod rig;
+mod topics;
