@@ -3,23 +3,27 @@
 use jiff::civil::{self, Time};
 use jiff::fmt::temporal::Pieces;
 
-/// Milliseconds since 1970, from ISO 8601 text. Text with no offset is UTC.
-#[inline]
+/// Milliseconds since 1970, from ISO 8601 text.
 pub fn parse_time(text: &str) -> Option<i64> {
+    iso_nanos(text).map(|nanos| nanos.div_euclid(1_000_000) as i64)
+}
+
+/// Nanoseconds since 1970, from ISO 8601 text. Text with no offset is UTC.
+#[inline]
+pub fn iso_nanos(text: &str) -> Option<i128> {
     from_iso(text).or_else(|| from_iso(&with_offset_attached(text)?))
 }
 
-fn from_iso(text: &str) -> Option<i64> {
+fn from_iso(text: &str) -> Option<i128> {
     let pieces = Pieces::parse(text).ok()?;
     let offset = match pieces.to_numeric_offset() {
-        Some(offset) => i64::from(offset.seconds()),
+        Some(offset) => i128::from(offset.seconds()),
         // A zone's name alone would need the zone database, and to take it as UTC would be wrong.
         None if pieces.time_zone_annotation().is_some() => return None,
         None => 0,
     };
     let local = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-    let nanos = local.duration_since(civil::datetime(1970, 1, 1, 0, 0, 0, 0)).as_nanos();
-    Some(nanos.div_euclid(1_000_000) as i64 - offset * 1000)
+    Some(local.duration_since(civil::datetime(1970, 1, 1, 0, 0, 0, 0)).as_nanos() - offset * 1_000_000_000)
 }
 
 /// Databases and logs write `03:04:05 +0100` and `03:04:05 UTC`.

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use jiff::civil::{self, Time};
-use jiff::fmt::temporal::Pieces;
+use jiff::civil;
+pub(crate) use potok_config::iso_nanos;
 use potok_config::{FieldPath, TimeUnit};
 use serde::Serialize;
 
@@ -88,32 +88,6 @@ fn from_text(text: &str, unit: TimeUnit) -> Result<i64, Miss> {
         Some(nanos) => in_range(Some(nanos.div_euclid(1_000_000) as i64), text),
         None => Err(Miss::refused(format_args!("is {}; {FORMS}", excerpt(text)))),
     }
-}
-
-/// Nanoseconds since 1970. Text with no offset is UTC.
-pub(crate) fn iso_nanos(text: &str) -> Option<i128> {
-    from_iso(text).or_else(|| from_iso(&with_offset_attached(text)?))
-}
-
-fn from_iso(text: &str) -> Option<i128> {
-    let pieces = Pieces::parse(text).ok()?;
-    let offset = match pieces.to_numeric_offset() {
-        Some(offset) => i128::from(offset.seconds()),
-        // A zone's name alone would need the zone database, and to take it as UTC would be wrong.
-        None if pieces.time_zone_annotation().is_some() => return None,
-        None => 0,
-    };
-    let local = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
-    Some(local.duration_since(EPOCH).as_nanos() - offset * 1_000_000_000)
-}
-
-/// Databases and logs write `03:04:05 +0100` and `03:04:05 UTC`.
-fn with_offset_attached(text: &str) -> Option<String> {
-    if let Some(time) = text.strip_suffix("UTC").or_else(|| text.strip_suffix("GMT")) {
-        return Some(format!("{}Z", time.trim_ascii_end()));
-    }
-    let (time, offset) = text.rsplit_once(' ')?;
-    offset.starts_with(['+', '-', 'Z']).then(|| format!("{time}{offset}"))
 }
 
 #[inline]

@@ -7,22 +7,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use potok_config::suggest;
+use potok_core::Failure;
 use potok_core::Record;
 use potok_core::format::letter::{DeadLetter, Origin};
-use potok_core::log::{Fetched, Log, ReadLimits, TopicInfo};
+use potok_core::log::{Log, ReadLimits, TopicInfo};
 use potok_core::plan::{DEAD_LETTERS, Plan};
-use potok_core::system::{Instant, thread};
-use potok_core::{Failure, Records};
 use potok_schemas::{Codec, KEY_SCHEMA_HEADER, VALUE_SCHEMA_HEADER};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::control::{Control, Replay};
+use crate::scan::scan;
 
 /// How many names stay set aside, the latest last.
 const MOST_SET_ASIDE: usize = 100;
-/// How long a read may bring nothing.
-const PATIENCE: Duration = Duration::from_secs(15);
 
 /// A dead letter's place in its topic, written `PARTITION:OFFSET`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,33 +170,15 @@ impl Letters {
                 (start, end) =
                     (start.max(wanted().min().unwrap_or(end)), end.min(wanted().max().map_or(0, |last| last + 1)));
             }
-            if start >= end {
-                continue;
-            }
-            let (mut reader, mut heard) = (consumer.clone().open(name, partition, Some(start))?, Instant::now());
-            while start < end {
-                let mut records = Records::default();
-                let fetched = reader.fetch(&mut records, 1_000)?;
-                for (place, record) in records.iter().filter(|(place, _)| place.offset < end) {
-                    let id = LetterId(partition, place.offset);
-                    let letter =
-                        DeadLetter::decode(record).map_err(|cause| Failure::Stop(format!("{name} {id}: {cause}")))?;
-                    let own = letter.filter(|letter| letter.pipeline == self.plan.spec.name);
-                    if let Some(letter) = own.filter(|_| ids.is_empty() || unseen.remove(&id)) {
-                        let order = orders.range(LetterId(partition, 0)..=id).next_back();
-                        let replayed = order.is_some_and(|(_, to)| id.1 < *to);
-                        visit(Posted { id, at: record.timestamp, replayed, letter })?;
-                    }
-                }
-                match (fetched, records.iter().next_back()) {
-                    (Fetched::CaughtUp(_) | Fetched::Ended(_), _) => break,
-                    (_, Some((last, _))) => (start, heard) = (last.offset + 1, Instant::now()),
-                    (Fetched::More, None) if heard.elapsed() < PATIENCE => {
-                        thread::park_timeout(Duration::from_millis(10))
-                    }
-                    _ => return Err(Failure::Retry(format!("cannot read topic {name}")).into()),
-                }
-            }
+            scan(&consumer, (name, partition), start..end, |offset, record| {
+                let id = LetterId(partition, offset);
+                let letter =
+                    DeadLetter::decode(record).map_err(|cause| Failure::Stop(format!("{name} {id}: {cause}")))?;
+                let own = letter.filter(|letter| letter.pipeline == self.plan.spec.name);
+                let Some(letter) = own.filter(|_| ids.is_empty() || unseen.remove(&id)) else { return Ok(()) };
+                let order = orders.range(LetterId(partition, 0)..=id).next_back();
+                visit(Posted { id, at: record.timestamp, replayed: order.is_some_and(|(_, to)| id.1 < *to), letter })
+            })?;
         }
         match unseen.first() {
             Some(id) => Err(Failure::Stop(format!("the pipeline has no dead letter {id}")).into()),

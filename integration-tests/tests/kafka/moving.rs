@@ -10,17 +10,33 @@ use crate::scenario::keys;
 
 /// Starts the ledger in Kafka Streams, with the group `group`.
 fn start_streams(ledger: &Ledger, group: &str) -> Process {
-    let built = Command::new(repository().join("integration-tests/java/class-path")).args(["streams", "Streams.java", "Records.java"]).output().unwrap();
+    let built = Command::new(repository().join("integration-tests/java/class-path"))
+        .args(["streams", "Streams.java", "Records.java"])
+        .output()
+        .unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     let (pipeline, log) = (&ledger.pipeline, ledger.pipeline.file("streams.log", ""));
     let schema = std::fs::read_to_string(repository().join("schemas/examples/balance.avsc")).unwrap();
     let mut java = Command::new("java");
-    java.args(["-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", str::from_utf8(&built.stdout).unwrap().trim()])
-        .arg(format!("-Dtopics={}", pipeline.topic("")))
-        .args(["Streams", "ledger", "memory", &format!("application.id={group}"), "session.timeout.ms=4000", "heartbeat.interval.ms=500"])
-        .env("POTOK_BOOTSTRAP", pipeline.kafka.address().to_string())
-        .env("POTOK_STATE_DIR", log.with_extension("state"))
-        .env("BALANCE_SCHEMA_ID", Registry::shared().register(&pipeline.topic("balances"), &schema).to_string());
+    java.args([
+        "-Xmx256m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        str::from_utf8(&built.stdout).unwrap().trim(),
+    ])
+    .arg(format!("-Dtopics={}", pipeline.topic("")))
+    .args([
+        "Streams",
+        "ledger",
+        "memory",
+        &format!("application.id={group}"),
+        "session.timeout.ms=4000",
+        "heartbeat.interval.ms=500",
+    ])
+    .env("POTOK_BOOTSTRAP", pipeline.kafka.address().to_string())
+    .env("POTOK_STATE_DIR", log.with_extension("state"))
+    .env("BALANCE_SCHEMA_ID", Registry::shared().register(&pipeline.topic("balances"), &schema).to_string());
     Process::start(java, log)
 }
 
@@ -72,7 +88,8 @@ fn a_ledger_moves_from_4_to_8_partitions() {
 
     // The last balance of each account is its state, in Avro.
     let state = potok.command("state get", &["account-7"], 0).json_lines();
-    let (balances, other) = (ledger.pipeline.topic("balances"), potok.env("POTOK_NAME", ledger.pipeline.topic("other")));
+    let (balances, other) =
+        (ledger.pipeline.topic("balances"), potok.env("POTOK_NAME", ledger.pipeline.topic("other")));
     other.command("state import", &["--topic", &balances, "--into", "book.totals", "--format", "avro"], 0);
     assert_eq!(other.command("state get", &["account-7"], 0).json_lines(), state);
 }

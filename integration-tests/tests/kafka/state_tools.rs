@@ -28,7 +28,10 @@ fn a_running_pipeline_can_be_read_and_not_changed() {
     run.check(round("+tea", "tea=1 | tea"));
     run.kafka.await_stable(&run.pipeline.internal_topic("changelog"));
     let states = run.command("state list", &[], 0).json_lines();
-    assert_eq!(states.iter().map(|state| (state["state"].as_str(), state["keys"].as_u64())).collect::<Vec<_>>(), [(Some("basket.counts"), Some(40)), (Some("basket.queue"), Some(40))]);
+    assert_eq!(
+        states.iter().map(|state| (state["state"].as_str(), state["keys"].as_u64())).collect::<Vec<_>>(),
+        [(Some("basket.counts"), Some(40)), (Some("basket.queue"), Some(40))]
+    );
     assert_eq!(
         run.command("state get", &["key-07"], 0).json_lines(),
         [
@@ -89,7 +92,9 @@ fn a_reset_reprocesses_and_mends_a_deleted_changelog() {
 fn a_copy_that_starts_during_an_edit_waits_for_it() {
     let mut run = with_state();
     let (proxy, mut tool) = (Proxy::start(&run.kafka), None);
-    let commit = proxy.hold_commit(|| tool = Some(run.instance("tool").bootstrap(proxy.address()).launch("state drop", &["keep", "--yes"])));
+    let commit = proxy.hold_commit(|| {
+        tool = Some(run.instance("tool").bootstrap(proxy.address()).launch("state drop", &["keep", "--yes"]))
+    });
     tool.unwrap().kill();
 
     run.ask(round("new", "none"));
@@ -105,7 +110,9 @@ fn a_tool_that_is_killed_changes_nothing_and_can_be_run_again() {
     let mut run = with_state();
     run.kafka.add_partitions(&run.input, 2 * PARTITIONS);
     let (proxy, mut tool) = (Proxy::start(&run.kafka), None);
-    let commit = proxy.hold_commit(|| tool = Some(run.instance("tool").bootstrap(proxy.address()).launch("state repartition", &["--yes"])));
+    let commit = proxy.hold_commit(|| {
+        tool = Some(run.instance("tool").bootstrap(proxy.address()).launch("state repartition", &["--yes"]))
+    });
     tool.unwrap().kill();
 
     assert_says(&run.command("state repartition", &["--yes"], 0), "value state `keep.held`: move ");
@@ -132,7 +139,10 @@ fn a_start_is_pinned_before_anything_is_read() {
 fn an_input_starts_at_a_time() {
     let stream = "in: { topic: in, format: text, start: '2020-01-01T01:00:00+01:00' }";
     let mut run = Scenario::with_streams(2, &[stream], &[KEEP]);
-    let at = |time: i64, partition| Record { timestamp: Some(1_577_836_800_000 + time), ..Record::new("key", time.to_string()).in_partition(partition) };
+    let at = |time: i64, partition| Record {
+        timestamp: Some(1_577_836_800_000 + time),
+        ..Record::new("key", time.to_string()).in_partition(partition)
+    };
     run.write([at(-1, 0), at(-2, 1)]);
     run.ask([(at(0, 0), "none"), (at(-3, 0), "0")]);
     run.instance("a").run_to_end(0);

@@ -19,6 +19,7 @@ mod state;
 mod support;
 mod timer_chains;
 mod timers;
+mod tools;
 mod ttl;
 mod visitors;
 mod watermarks;

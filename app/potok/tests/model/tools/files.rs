@@ -11,7 +11,8 @@ const SUM: &str = r#"{"state":"it.sum","key":"a","value":5}"#;
 fn later_output(rig: &mut Rig, later: &[(Vec<u8>, u64)]) -> Vec<(Vec<u8>, Vec<String>)> {
     let before = rig.log.describe("out").unwrap().map(|_| rig.output()).unwrap_or_default();
     rig.write(later);
-    let skip = |(key, lines): (Vec<u8>, Vec<String>)| (key.clone(), lines[before.get(&key).map_or(0, Vec::len)..].to_vec());
+    let skip =
+        |(key, lines): (Vec<u8>, Vec<String>)| (key.clone(), lines[before.get(&key).map_or(0, Vec::len)..].to_vec());
     rig.finish().into_iter().map(skip).collect()
 }
 
@@ -46,7 +47,8 @@ fn each_kind_of_state_has_its_line() {
     ] {
         assert!(lines.contains(part), "{part} is not in {lines}");
     }
-    let sizes: Vec<_> = rig.tools().list().unwrap().into_iter().map(|state| (state.claimed, state.keys, state.entries)).collect();
+    let sizes: Vec<_> =
+        rig.tools().list().unwrap().into_iter().map(|state| (state.claimed, state.keys, state.entries)).collect();
     assert_eq!(sizes, [(true, 2, 2); 6]);
 }
 
@@ -70,9 +72,15 @@ fn an_import_replaces_what_its_keys_had_and_leaves_the_rest() {
     let rig = Rig::after(2, &[(b"a".to_vec(), 1), (b"a".to_vec(), 2), (b"b".to_vec(), 3)]);
     let summary = rig.import(format!("{SUM}\n{}", r#"{"state":"it.bell","key":"a","due":"2030-01-01"}"#)).unwrap();
     let changes: Vec<_> = summary.states.values().copied().collect();
-    assert_eq!(changes, [StateChange { replaced: 1, ..Default::default() }, StateChange { added: 1, deleted: 2, ..Default::default() }]);
+    assert_eq!(
+        changes,
+        [StateChange { replaced: 1, ..Default::default() }, StateChange { added: 1, deleted: 2, ..Default::default() }]
+    );
     assert!(!summary.is_harmless());
-    let [bell, other] = [r#"{"state":"it.bell","key":"a","due":1893456000000}"#, r#"{"state":"it.bell","key":"b","due":1700001000000}"#];
+    let [bell, other] = [
+        r#"{"state":"it.bell","key":"a","due":1893456000000}"#,
+        r#"{"state":"it.bell","key":"b","due":1700001000000}"#,
+    ];
     assert_eq!(rig.export(&["it.bell"]), [bell, other]);
 
     rig.apply(|tools| tools.import("file", bell.as_bytes(), true)).unwrap();

@@ -81,7 +81,8 @@ fn messages_that_wait_in_a_repartition_topic_are_handled_first() {
     rig.write(&[(b"a".to_vec(), 1)]);
     rig.run().unwrap();
     let mut pack = potok_core::format::pack::PackWriter::default();
-    let message = potok_core::Record { key: Some(b"a"), value: Some(&[2]), timestamp: super::rig::EARLY, ..Default::default() };
+    let message =
+        potok_core::Record { key: Some(b"a"), value: Some(&[2]), timestamp: super::rig::EARLY, ..Default::default() };
     pack.push(0, potok_core::format::pack::Item::Message(message, None));
     rig.log.append("rig.repartition.it.in", b"", pack.bytes()).unwrap();
 
@@ -126,14 +127,19 @@ fn a_lookup_that_would_miss_its_keys_is_refused() {
     let reading = |lookup: &str| {
         let mut rig = Rig::new(2);
         let stream = if lookup.contains("rates") { "  rates: { topic: rates, format: json }\n" } else { "" };
-        let reader = format!("{stream}computations:\n  reader: {{ function: vault_reader, input: in, lookups: {{ known: {lookup} }} }}");
+        let reader = format!(
+            "{stream}computations:\n  reader: {{ function: vault_reader, input: in, lookups: {{ known: {lookup} }} }}"
+        );
         rig.edit("computations:", &reader);
         rig.write(&numbers(1, 20));
         rig.run().unwrap();
         rig.log.widen("in", 4).unwrap();
         rig
     };
-    assert_refused(reading("{ state: it.sum, replicated: true }").apply(Tools::repartition), "a replicated lookup reads `sums`");
+    assert_refused(
+        reading("{ state: it.sum, replicated: true }").apply(Tools::repartition),
+        "a replicated lookup reads `sums`",
+    );
     reading("{ state: it.sum }").apply(Tools::repartition).unwrap();
 
     let rig = reading("{ stream: rates }");

@@ -12,12 +12,16 @@ fn a_renamed_computation_goes_on_with_its_state_on_its_old_disk() {
     let mut rig = Rig::after(3, &first);
     rig.edit("  it:", "  safe:");
     assert_refused(rig.run(), "state rename");
-    let unclaimed: Vec<_> = rig.tools().list().unwrap().into_iter().filter(|state| !state.claimed).map(|state| state.state).collect();
+    let unclaimed: Vec<_> =
+        rig.tools().list().unwrap().into_iter().filter(|state| !state.claimed).map(|state| state.state).collect();
     assert_eq!(unclaimed, ["it.awkward", "it.bell", "it.by_bytes", "it.by_number", "it.queue"]);
     let line = rig.export(&["it.queue"]).remove(0);
     assert!(line.contains(r#""value":"#) && line.contains(r#""value_hex":"#), "{line}");
 
-    assert_refused(rig.apply(|tools| tools.rename("it.queue", "safe.by_number")), "is list state, and `safe.by_number` is map state");
+    assert_refused(
+        rig.apply(|tools| tools.rename("it.queue", "safe.by_number")),
+        "is list state, and `safe.by_number` is map state",
+    );
     assert_refused(rig.apply(|tools| tools.rename("it.by_bytes", "safe.by_number")), "not a `i8`");
     assert_refused(rig.apply(|tools| tools.rename("it.awkward", "safe.sum")), "has entries already");
     assert_refused(rig.apply(|tools| tools.rename("it", "save")), "did you mean `safe.");

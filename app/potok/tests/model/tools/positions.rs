@@ -7,7 +7,8 @@ use potok_runtime::tools::{Offset, Reset, Tools};
 use super::rig::{EARLY, Rig, assert_refused, numbers};
 
 fn reset(rig: &Rig, to: Option<Start>, offsets: &[(Option<u32>, i64)], keep_state: bool) -> Result<(), String> {
-    let offsets = offsets.iter().map(|&(partition, offset)| Offset { input: "in".to_owned(), partition, offset }).collect();
+    let offsets =
+        offsets.iter().map(|&(partition, offset)| Offset { input: "in".to_owned(), partition, offset }).collect();
     rig.apply(|tools| tools.reset(&Reset { to, offsets, keep_state })).map(drop)
 }
 

@@ -67,10 +67,10 @@ impl Process for Vault {
         self.by_number.insert(at, &(number as i8 % 4), u64::MAX - number);
         self.by_bytes.insert(at, &Bytes::from([0, number as u8 | 0xfc]), "\n\"\u{1b}".to_owned());
         if number % 4 == 0 {
- self.queue.pop_front(at);
- } else {
- self.queue.push(at, number);
- }
+            self.queue.pop_front(at);
+        } else {
+            self.queue.push(at, number);
+        }
         self.bell.set(at, Timestamp::from_millis(LATER + number as i64 % 3));
         let maps = (self.by_number.iter(at).collect::<Vec<_>>(), self.by_bytes.iter(at).collect::<Vec<_>>());
         let list = (self.queue.len(at), self.queue.iter(at).collect::<Vec<_>>());
@@ -145,7 +145,10 @@ impl Rig {
         let (mut records, partitions) = (Records::default(), self.log.partitions("in").unwrap());
         for (key, number) in numbers {
             let (value, timestamp) = (number.to_string(), EARLY + self.written);
-            records.push(partitioner(key, partitions), Record { key: Some(key), value: Some(value.as_bytes()), timestamp, ..Record::default() });
+            records.push(
+                partitioner(key, partitions),
+                Record { key: Some(key), value: Some(value.as_bytes()), timestamp, ..Record::default() },
+            );
             self.written += 1;
         }
         self.log.write("in", &records).unwrap();
@@ -166,7 +169,15 @@ impl Rig {
         let (plan, signals) = (plan(spec), Arc::<Signals>::default());
         signals.end_input();
         let (services, stores) = (Arc::new(Services::new(&plan, BTreeMap::new())), self.disk.clone());
-        let runtime = Runtime { plan, log, stores, services, instance: "a".to_owned(), ending: Ending::AtEnd { fire_timers }, signals };
+        let runtime = Runtime {
+            plan,
+            log,
+            stores,
+            services,
+            instance: "a".to_owned(),
+            ending: Ending::AtEnd { fire_timers },
+            signals,
+        };
         runtime.run().map_err(|error| error.to_string())
     }
 
@@ -181,7 +192,10 @@ impl Rig {
         let (mut records, mut output) = (Records::default(), BTreeMap::<_, Vec<_>>::new());
         consumer.open("out", 0, None).unwrap().fetch(&mut records, 1 << 20).unwrap();
         for (_, record) in records.iter() {
-            output.entry(record.key.unwrap().to_vec()).or_default().push(String::from_utf8(record.value.unwrap().to_vec()).unwrap());
+            output
+                .entry(record.key.unwrap().to_vec())
+                .or_default()
+                .push(String::from_utf8(record.value.unwrap().to_vec()).unwrap());
         }
         output
     }

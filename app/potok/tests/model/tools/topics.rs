@@ -16,7 +16,9 @@ fn import(records: &[(&str, Option<&[u8]>)], values: ValueFormat) -> Result<Vec<
         placed.push(partition_of(key.as_bytes(), 3), Record { key: Some(key.as_bytes()), value, ..Record::default() });
     }
     rig.log.write("old", &placed).unwrap();
-    rig.apply(|tools| tools.import_topic(TopicSource { topic: "old".to_owned(), values, keys: None }, "it.sum", false))?;
+    rig.apply(|tools| {
+        tools.import_topic(TopicSource { topic: "old".to_owned(), values, keys: None }, "it.sum", false)
+    })?;
     Ok(rig.export(&[]))
 }
 
@@ -26,7 +28,8 @@ fn numbers(name: &str) -> ValueFormat {
 
 #[test]
 fn each_key_gets_its_last_value() {
-    let records: [(_, Option<&[u8]>); 4] = [("a", Some(b"junk")), ("gone", Some(b"1")), ("a", Some(b"258")), ("gone", None)];
+    let records: [(_, Option<&[u8]>); 4] =
+        [("a", Some(b"junk")), ("gone", Some(b"1")), ("a", Some(b"258")), ("gone", None)];
     let expected = [r#"{"state":"it.sum","key":"a","value":258}"#];
     assert_eq!(import(&records, ValueFormat::Codec(Codec::json())).unwrap(), expected);
     assert_eq!(import(&[("a", Some(&258_i64.to_be_bytes()))], numbers("long")).unwrap(), expected);
@@ -35,7 +38,10 @@ fn each_key_gets_its_last_value() {
 
 #[test]
 fn a_value_that_does_not_fit_is_named() {
-    assert_refused(import(&[("a", Some(&(-2_i32).to_be_bytes()))], numbers("int")), "key \"a\": the value does not fit `u64`: invalid value: integer `-2`");
+    assert_refused(
+        import(&[("a", Some(&(-2_i32).to_be_bytes()))], numbers("int")),
+        "key \"a\": the value does not fit `u64`: invalid value: integer `-2`",
+    );
     assert_refused(import(&[("a", Some(&1.5_f32.to_be_bytes()))], numbers("float")), "floating point `1.5`");
     assert_refused(import(&[("a", Some(b"258"))], numbers("long")), "has 3 bytes, and the format 8");
 }
