@@ -1,19 +1,25 @@
 //! Computations and their nodes.
 
-use crate::{FieldPath, Located, Named, Settings, Span};
+use schemars::JsonSchema;
+
+use crate::json_schema::forms::{Either, Source};
+use crate::{FieldPath, Limits, Located, Named, Settings, Span};
 
 /// One entry of `computations`: a function, with a node's keys written in place, or a graph under `nodes`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct ComputationSpec {
     /// What the computation may do, and whether its output is stored.
     pub mode: Located<Mode>,
     /// The field that its inputs are keyed by. An input that is keyed otherwise is repartitioned.
     pub key: Option<Located<FieldPath>>,
     /// Its tasks, if all its inputs are repartitioned. Default: as many as the computations before it have.
+    #[schemars(range(min = 1, max = 10_000))]
     pub partitions: Option<Located<u32>>,
-    /// The first values of its dynamic [`Limits`](crate::Limits), already checked.
+    /// The first values of its dynamic limits.
+    #[schemars(with = "Limits")]
     pub limits: Settings,
     /// Whether it was written with `nodes`. If not, its one node has the computation's name.
+    #[schemars(flatten, with = "NodeSpec")]
     pub is_graph: bool,
     /// A graph's inputs. Absent, they are whatever its nodes read from outside.
     pub reads: Option<Vec<Located<String>>>,
@@ -38,7 +44,7 @@ pub enum Mode {
 }
 
 /// A function and what its fields are bound to.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct NodeSpec {
     /// The registered function.
     pub function: Located<String>,
@@ -47,12 +53,14 @@ pub struct NodeSpec {
     /// The stream for each variant of the function's input. Refused together with `input`.
     pub inputs: Named<Located<String>>,
     /// The stream for each output field. An output that is not listed writes the stream of its own name.
+    #[schemars(with = "Named<Either<String, OutputSpec>>")]
     pub outputs: Named<OutputSpec>,
     /// Static parameters.
     pub params: Settings,
     /// The first values of dynamic parameters.
     pub dynamic: Settings,
     /// Settings for each timer field.
+    #[schemars(with = "Named<Either<Clock, TimerSpec>>")]
     pub timers: Named<TimerSpec>,
     /// Settings for each state field.
     pub state: Named<StateSpec>,
@@ -72,7 +80,7 @@ impl NodeSpec {
 }
 
 /// An output: `STREAM`, `null` to discard, or `{ stream, depends_on, merge }`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct OutputSpec {
     /// The stream, or `None` to discard. In the long form it defaults to the output's own name.
     pub stream: Option<Located<String>>,
@@ -83,11 +91,12 @@ pub struct OutputSpec {
 }
 
 /// A timer: `CLOCK`, or `{ clock, watch, depends_on }`.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, JsonSchema)]
 pub struct TimerSpec {
     /// The clock that it runs on.
     pub clock: Clock,
     /// The inputs whose time it follows, each with a delay: a list of names, or a map. Empty: all, with none.
+    #[schemars(with = "Either<Vec<String>, Named<Span>>")]
     pub watch: Named<Span>,
     /// The inputs and timers that may set it. Default: all inputs, and itself.
     pub depends_on: Option<Vec<Located<String>>>,
@@ -106,7 +115,7 @@ pub enum Clock {
 }
 
 /// A state field's settings: `{ ttl, clock, stream }`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct StateSpec {
     /// How long a value lives after it was last written. More than zero.
     pub ttl: Option<Located<Span>>,
@@ -117,9 +126,10 @@ pub struct StateSpec {
 }
 
 /// A lookup field's settings: `{ stream: STREAM }` or `{ state: COMPUTATION[.NODE].FIELD }`, and `replicated`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct LookupSpec {
     /// What it reads.
+    #[schemars(flatten, with = "Source")]
     pub source: Located<LookupSource>,
     /// Whether every copy holds all of it, so that any key can be read. Otherwise it is co-partitioned.
     pub replicated: bool,

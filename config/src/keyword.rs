@@ -1,7 +1,11 @@
 //! How the spec spells its enums.
 
+use std::borrow::Cow;
 use std::fmt;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+use crate::json_schema::forms::one_of;
 use crate::{Clock, Format, Guarantee, Mode, OnLostInput, SubjectStrategy, TimeUnit};
 
 /// An enum that is written as one of a few words.
@@ -13,6 +17,16 @@ macro_rules! keywords {
     ($($kind:ident { $($variant:ident = $word:literal),+ })+) => {$(
         impl Keyword for $kind {
             const WORDS: &[(&str, Self)] = &[$(($word, Self::$variant)),+];
+        }
+
+        impl JsonSchema for $kind {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($kind).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                one_of(&[$($word),+])
+            }
         }
 
         impl fmt::Display for $kind {

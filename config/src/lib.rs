@@ -9,6 +9,7 @@ mod computation;
 mod error;
 mod field_path;
 mod file;
+mod json_schema;
 mod keyword;
 mod limits;
 mod located;
@@ -33,6 +34,7 @@ pub use computation::{
 };
 pub use error::SpecError;
 pub use field_path::FieldPath;
+pub use json_schema::json_schema;
 pub use limits::Limits;
 pub use located::{Located, Place};
 pub use named::Named;

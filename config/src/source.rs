@@ -5,9 +5,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::error::Problem;
-use crate::read::{CASE_FILE_KEYS, PIPELINE_KEYS};
+use crate::json_schema::keys;
+use crate::read::CASE_FILE_KEYS;
 use crate::yaml::Node;
-use crate::{Place, SpecError};
+use crate::{Place, Spec, SpecError};
 
 const SECRET_SECTIONS: [&str; 4] = ["kafka", "registry", "services", "environments"];
 /// How many characters an excerpt shows on each side of its caret.
@@ -74,6 +75,7 @@ impl fmt::Debug for Source {
 /// This goes by indentation, because a file with a syntax error has no tree. Only sections that are known to be
 /// harmless are shown, so a misspelt or wrongly indented `kafka` stays hidden.
 fn may_hold_secret<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
+    let pipeline_keys = keys::<Spec>();
     let mut root_indent = None;
     let mut section = "";
     let mut hidden_below = None;
@@ -97,7 +99,7 @@ fn may_hold_secret<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
         }
         let binds_services = section == "computations" && key == "services";
         if (SECRET_SECTIONS.contains(&key) && !binds_services)
-            || (at_root && !PIPELINE_KEYS.contains(&key) && !CASE_FILE_KEYS.contains(&key))
+            || (at_root && !pipeline_keys.contains(&key) && !CASE_FILE_KEYS.contains(&key))
         {
             hidden_below.get_or_insert(indent);
         }

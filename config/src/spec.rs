@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+
 use crate::error::Problem;
+use crate::json_schema::forms::Either;
 use crate::source::Source;
 use crate::{
     ComputationSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings, Span, SpecError, StreamSpec,
@@ -13,7 +16,7 @@ use crate::{
 use crate::{file, read, yaml};
 
 /// One pipeline, as its YAML file describes it, with variables and overrides applied.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct Spec {
     /// Prefixes the group, the transactional ids, the internal topics and the state directory.
     pub name: String,
@@ -25,19 +28,23 @@ pub struct Spec {
     pub state_dir: PathBuf,
     /// This copy's stable name. Default: one that is made once and kept in the state directory.
     pub instance: Option<String>,
-    /// The whole process's memory budget, in bytes. Default: 768 MiB; at least 64 MiB.
+    /// The whole process's memory budget: a size such as `256MiB`, held in bytes. Default: 768 MiB; at least 64 MiB.
+    #[schemars(with = "String")]
     pub memory: u64,
     /// Worker threads, 1 to 256. Default: one per core, and no more than there are tasks.
+    #[schemars(range(min = 1, max = 256))]
     pub workers: Option<usize>,
     /// Whether a copy keeps the state of every task, and catches up before it joins. Default: no.
     pub standby: bool,
     /// Partitions of the topics that Potok creates. Default: the broker's.
+    #[schemars(range(min = 1, max = 10_000))]
     pub partitions: Option<u32>,
     /// What all topics share, and the settings of those that Potok derives.
     pub topics: TopicsSpec,
     /// What a failure may do to the output.
     pub guarantee: Guarantee,
     /// Whether bad records go to a topic. Without it, their partitions wait.
+    #[schemars(with = "Either<bool, DeadLetterSpec>")]
     pub dead_letters: Option<DeadLetterSpec>,
     /// How event time moves.
     pub time: TimeSpec,
@@ -47,6 +54,10 @@ pub struct Spec {
     pub streams: Named<StreamSpec>,
     /// The functions and graphs.
     pub computations: Named<ComputationSpec>,
+    /// The environments, by name. Each replaces parts of the spec when `--env` chooses it.
+    #[schemars(with = "Named<Spec>")]
+    pub environments: Vec<String>,
+    #[schemars(skip)]
     pub(crate) source: Arc<Source>,
 }
 
@@ -80,10 +91,11 @@ impl Spec {
         let mut source = Source::new(path, text);
         let root = yaml::parse(source.text(), Some(&variables)).map_err(|problem| source.error(problem))?;
         source.hide_secrets_of(&root);
-        let root = read::choose(root, overrides.environment.as_deref()).map_err(|problem| source.error(problem))?;
+        let (root, environments) =
+            read::choose(root, overrides.environment.as_deref()).map_err(|problem| source.error(problem))?;
         yaml::require_variables(&root, source.text()).map_err(|problem| source.error(problem))?;
         let source = Arc::new(source);
-        read::pipeline(root, &source, overrides).map_err(|problem| source.error(problem))
+        read::pipeline(root, environments, &source, overrides).map_err(|problem| source.error(problem))
     }
 
     /// Drops all that is said of topics' partitions, starts and settings, for a run that has no cluster.
@@ -102,7 +114,7 @@ impl Spec {
 }
 
 /// The `kafka` section.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct KafkaSpec {
     /// Brokers' addresses, separated by commas. Default: `localhost:9092`.
     pub bootstrap: String,
@@ -115,7 +127,7 @@ pub struct KafkaSpec {
 }
 
 /// The `dead_letters` section: `true`, or `{ topic: NAME }`.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, JsonSchema)]
 pub struct DeadLetterSpec {
     /// The topic. Default: the pipeline's name and `.dead-letters`.
     pub topic: Option<Located<String>>,
@@ -132,7 +144,7 @@ pub enum Guarantee {
 }
 
 /// The `time` section.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, JsonSchema)]
 pub struct TimeSpec {
     /// How long a caught-up partition is silent before it stops holding time back. Default: 10 s.
     pub idle_after: Span,
@@ -150,10 +162,12 @@ impl Default for TimeSpec {
 }
 
 /// One entry of `services`: `{ type: NAME, ...settings }`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, JsonSchema)]
 pub struct ServiceSpec {
     /// The registered provider, from `type`.
+    #[schemars(rename = "type")]
     pub provider: Located<String>,
     /// All other keys.
+    #[schemars(flatten)]
     pub settings: Settings,
 }

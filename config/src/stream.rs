@@ -1,9 +1,12 @@
 //! Streams: topics, formats, keys and event time.
 
+use schemars::JsonSchema;
+
+use crate::json_schema::forms::{Either, GroupStart, TimeField};
 use crate::{FieldPath, Located, Span, Start, TopicSettings};
 
 /// One entry of `streams`. With `topic` it is a Kafka topic that others can use; without, it stays inside the pipeline.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, JsonSchema)]
 pub struct StreamSpec {
     /// The topic's name.
     pub topic: Option<Located<String>>,
@@ -26,14 +29,18 @@ pub struct StreamSpec {
     /// The field that is the key. Absent, a message keeps its parent's key.
     pub key: Option<Located<FieldPath>>,
     /// The topic's partitions. Default: any number in a topic that exists, and the pipeline's in a new one.
+    #[schemars(range(min = 1, max = 10_000))]
     pub partitions: Option<Located<u32>>,
     /// The topic's other settings.
+    #[schemars(flatten)]
     pub settings: TopicSettings,
     /// Where event time comes from. Default: the record's timestamp.
+    #[schemars(with = "Either<String, TimeField>")]
     pub event_time: Option<Located<EventTime>>,
     /// How far out of order event times may be. Default: 0.
     pub disorder: Option<Located<Span>>,
     /// Where to begin reading, if no position is stored. Default: at the beginning.
+    #[schemars(with = "Either<String, GroupStart>")]
     pub start: Option<Located<Start>>,
     /// What to do when retention has deleted records that were not yet read.
     pub on_lost_input: OnLostInput,

@@ -5,17 +5,16 @@ use std::path::Path;
 use super::section::Section;
 use super::{names, node};
 use crate::error::{Checked, Problem};
+use crate::json_schema::keys;
 use crate::yaml::Entry;
 use crate::{ComputationSpec, Limits, Located, Mode, Named, NodeSpec, Settings};
-
-const KEYS: &[&str] = &["mode", "key", "partitions", "limits", "reads", "writes", "nodes"];
 
 pub(super) fn computations(entry: &Entry, directory: &Path) -> Checked<Named<ComputationSpec>> {
     names::COMPUTATION.named(entry, |entry| computation(entry, directory))
 }
 
 fn computation(entry: &Entry, directory: &Path) -> Checked<ComputationSpec> {
-    let section = Section::new(entry, &[node::KEYS, KEYS].concat())?;
+    let section = Section::of::<ComputationSpec>(entry)?;
     let nodes = match section.get("nodes") {
         Some(nodes) => graph(&section, nodes, directory)?,
         None => single(&section, entry, directory)?,
@@ -34,13 +33,13 @@ fn computation(entry: &Entry, directory: &Path) -> Checked<ComputationSpec> {
 }
 
 fn graph(section: &Section, nodes: &Entry, directory: &Path) -> Checked<Named<NodeSpec>> {
-    if let Some(entry) = section.first_of(node::KEYS) {
+    if let Some(entry) = section.first_of(&keys::<NodeSpec>()) {
         return Err(entry.misplaced("cannot stand beside `nodes`", "move it into the node that it is for"));
     }
     if nodes.entries()?.is_empty() {
         return Err(nodes.misplaced("is empty", "add a node, such as `NAME: { function: FUNCTION, input: STREAM }`"));
     }
-    names::NODE.named(nodes, |entry| node::node(&Section::new(entry, node::KEYS)?, directory))
+    names::NODE.named(nodes, |entry| node::node(&Section::of::<NodeSpec>(entry)?, directory))
 }
 
 fn single(section: &Section, entry: &Entry, directory: &Path) -> Checked<Named<NodeSpec>> {

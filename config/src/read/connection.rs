@@ -12,7 +12,7 @@ const DEFAULT_BOOTSTRAP: &str = "localhost:9092";
 
 pub(super) fn kafka(entry: Option<&Entry>, directory: &Path) -> Checked<KafkaSpec> {
     let absent = Entry { key: Located::default(), node: Default::default() };
-    let section = Section::new(entry.unwrap_or(&absent), &["bootstrap", "properties", "producer", "consumer"])?;
+    let section = Section::of::<KafkaSpec>(entry.unwrap_or(&absent))?;
     let addresses = section.optional("bootstrap", |entry| entry.parsed("a list of addresses", bootstrap))?;
     let read = |key| section.or_default(key, |entry| properties(entry, directory));
     Ok(KafkaSpec {

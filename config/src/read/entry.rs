@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::section::Section;
 use crate::error::{Checked, Problem};
+use crate::json_schema::forms::SecretFile;
 use crate::keyword::Keyword;
 use crate::yaml::{Entry, Kind, Scalar, shown_key};
 use crate::{FieldPath, Located, Named, Secret, Settings, Span, file, suggest};
@@ -137,7 +138,7 @@ impl Entry {
             return Ok(self.located(self.scalar()?.text.clone().into()));
         }
         // The path is not quoted, in case the secret itself was put in its place.
-        let text = Section::new(self, &["file"])?.required("file", "PATH")?.file(directory, "the secret's file")?;
+        let text = Section::of::<SecretFile>(self)?.required("file", "PATH")?.file(directory, "the secret's file")?;
         let line = text.strip_prefix('\u{feff}').unwrap_or(&text).trim_end_matches(['\r', '\n']);
         Ok(self.located(line.to_owned().into()))
     }

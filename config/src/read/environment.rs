@@ -2,25 +2,27 @@
 
 use std::collections::HashMap;
 
+use super::names;
 use super::section::Section;
-use super::{PIPELINE_KEYS, names};
 use crate::error::{Checked, Problem};
+use crate::json_schema::keys;
 use crate::yaml::{Entry, Kind, Node, shown_key};
-use crate::{Place, suggest};
+use crate::{Place, Spec, suggest};
 
 const KEY: &str = "environments";
 
-/// The spec as it is in the chosen environment, without the section.
-pub(crate) fn choose(root: Node, chosen: Option<&str>) -> Checked<Node> {
+/// The spec as it is in the chosen environment, without the section; and the names of all.
+pub(crate) fn choose(root: Node, chosen: Option<&str>) -> Checked<(Node, Vec<String>)> {
     let (section, rest): (Vec<_>, Vec<_>) = root.entries().iter().cloned().partition(|entry| *entry.key == KEY);
     let all = section.first().map(Entry::entries).transpose()?.unwrap_or_default();
-    let keys: Vec<_> = PIPELINE_KEYS.iter().copied().filter(|key| *key != KEY).collect();
+    let keys: Vec<_> = keys::<Spec>().into_iter().filter(|key| *key != KEY).collect();
     for environment in all {
         names::ENVIRONMENT.key(environment)?;
         Section::new(environment, &keys)?;
     }
+    let names = all.iter().map(|environment| environment.key.value.clone()).collect();
     let base = if root.is_map() { Node { place: root.place, kind: Kind::Map(rest.into()) } } else { root };
-    let Some(chosen) = chosen.filter(|_| base.is_map()) else { return Ok(base) };
+    let Some(chosen) = chosen.filter(|_| base.is_map()) else { return Ok((base, names)) };
     let Some(environment) = all.iter().find(|environment| *environment.key == chosen) else {
         let mend = match all {
             [] => "add it under `environments`, or leave out --env and POTOK_ENV".to_owned(),
@@ -29,7 +31,7 @@ pub(crate) fn choose(root: Node, chosen: Option<&str>) -> Checked<Node> {
         let place = section.first().map_or_else(Place::default, |section| section.key.place);
         return Err(Problem::new(place, format!("there is no environment `{}`", shown_key(chosen)), mend));
     };
-    Ok(merge(&base, &environment.node, false))
+    Ok((merge(&base, &environment.node, false), names))
 }
 
 /// Mappings merge key by key, and any other value replaces. A null removes its key, unless it `discards` an output.

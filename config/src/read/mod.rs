@@ -16,4 +16,4 @@ mod topics;
 
 pub(crate) use self::cases::{CASE_FILE_KEYS, case_file};
 pub(crate) use self::environment::choose;
-pub(crate) use self::pipeline::{PIPELINE_KEYS, pipeline};
+pub(crate) use self::pipeline::pipeline;

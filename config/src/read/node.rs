@@ -8,20 +8,6 @@ use crate::error::{Checked, Problem};
 use crate::yaml::{Entry, Kind};
 use crate::{Clock, Located, LookupSource, LookupSpec, Named, NodeSpec, OutputSpec, Span, StateSpec, TimerSpec};
 
-pub(super) const KEYS: &[&str] = &[
-    "function",
-    "input",
-    "inputs",
-    "outputs",
-    "params",
-    "dynamic",
-    "timers",
-    "state",
-    "lookups",
-    "services",
-    "visit_every",
-];
-
 pub(super) fn node(section: &Section, directory: &Path) -> Checked<NodeSpec> {
     if let (Some(_), Some(inputs)) = (section.get("input"), section.get("inputs")) {
         let mend = "keep `input` for a function with one input, or `inputs` for one with several";
@@ -55,7 +41,7 @@ fn output(entry: &Entry) -> Checked<OutputSpec> {
     if !entry.node.is_map() {
         return Ok(OutputSpec { stream: target(entry)?, depends_on: None, merge: false });
     }
-    let section = Section::new(entry, &["stream", "depends_on", "merge"])?;
+    let section = Section::of::<OutputSpec>(entry)?;
     Ok(OutputSpec {
         stream: section.get("stream").map_or_else(|| names::STREAM.key(entry).map(Some), target)?,
         depends_on: depends_on(&section)?,
@@ -67,7 +53,7 @@ fn timer(entry: &Entry) -> Checked<TimerSpec> {
     if let Kind::Scalar(_) = entry.node.kind {
         return Ok(TimerSpec { clock: entry.keyword()?.value, ..TimerSpec::default() });
     }
-    let section = Section::new(entry, &["clock", "watch", "depends_on"])?;
+    let section = Section::of::<TimerSpec>(entry)?;
     Ok(TimerSpec {
         clock: section.or_default("clock", Entry::keyword)?.value,
         watch: section.or_default("watch", watch)?,
@@ -83,7 +69,7 @@ fn watch(entry: &Entry) -> Checked<Named<Span>> {
 }
 
 fn state(entry: &Entry) -> Checked<StateSpec> {
-    let section = Section::new(entry, &["ttl", "clock", "stream"])?;
+    let section = Section::of::<StateSpec>(entry)?;
     let ttl = section.optional("ttl", Entry::positive_span)?;
     let clock = section.optional("clock", |entry| match entry.scalar()?.text.as_str() {
         _ if ttl.is_none() => Err(entry.misplaced("needs a `ttl`", "add `ttl: DURATION`, or remove it")),
@@ -94,7 +80,7 @@ fn state(entry: &Entry) -> Checked<StateSpec> {
 }
 
 fn lookup(entry: &Entry) -> Checked<LookupSpec> {
-    let section = Section::new(entry, &["stream", "state", "replicated"])?;
+    let section = Section::of::<LookupSpec>(entry)?;
     let source = match (section.get("stream"), section.get("state")) {
         (Some(entry), None) => entry.located(LookupSource::Stream(stream(entry)?.value)),
         (None, Some(entry)) => entry.parsed("the path of a state", state_path)?,

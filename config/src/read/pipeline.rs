@@ -10,38 +10,24 @@ use crate::source::Source;
 use crate::yaml::{Entry, Kind, Node};
 use crate::{DeadLetterSpec, Located, Overrides, Place, ServiceSpec, Settings, Spec, TimeSpec, parse_memory};
 
-pub(crate) const PIPELINE_KEYS: &[&str] = &[
-    "name",
-    "kafka",
-    "registry",
-    "state_dir",
-    "instance",
-    "memory",
-    "workers",
-    "standby",
-    "partitions",
-    "topics",
-    "guarantee",
-    "dead_letters",
-    "time",
-    "services",
-    "streams",
-    "computations",
-    "environments",
-];
 const DEFAULT_MEMORY: u64 = 768 << 20;
 const MIN_MEMORY: u64 = 64 << 20;
 const MAX_WORKERS: u32 = 256;
 const START: Place = Place { line: 1, column: 1 };
 
-pub(crate) fn pipeline(root: Node, source: &Arc<Source>, overrides: &Overrides) -> Checked<Spec> {
+pub(crate) fn pipeline(
+    root: Node,
+    environments: Vec<String>,
+    source: &Arc<Source>,
+    overrides: &Overrides,
+) -> Checked<Spec> {
     if !root.is_map() {
         let message = format!("the spec must be a mapping, but is {}", root.describe());
         return Err(Problem::new(root.place.max(START), message, "start with `name`, `streams` and `computations`"));
     }
     let directory = source.directory();
     let root = Entry { key: Located::default(), node: root };
-    let top = Section::new(&root, PIPELINE_KEYS)?;
+    let top = Section::of::<Spec>(&root)?;
 
     let name = top.optional("name", |entry| Ok(names::PIPELINE.value(entry)?.value))?;
     let name = overridden("name", overrides.name.as_deref(), |name| names::PIPELINE.check(name))?.or(name);
@@ -89,6 +75,7 @@ pub(crate) fn pipeline(root: Node, source: &Arc<Source>, overrides: &Overrides) 
         streams: top.or_default("streams", |all| stream::streams(all, topics.format, directory))?,
         topics,
         computations: top.or_default("computations", |all| computation::computations(all, directory))?,
+        environments,
         source: Arc::clone(source),
     };
     if spec.computations.is_empty() {
@@ -125,12 +112,12 @@ fn dead_letters(entry: &Entry) -> Checked<Option<DeadLetterSpec>> {
         let mend = "write `true`, `false` or `{ topic: NAME }`";
         return Ok(entry.boolean().map_err(|_| entry.problem("is not valid", mend))?.then(DeadLetterSpec::default));
     }
-    let topic = Section::new(entry, &["topic"])?.optional("topic", |entry| names::TOPIC.value(entry))?;
+    let topic = Section::of::<DeadLetterSpec>(entry)?.optional("topic", |entry| names::TOPIC.value(entry))?;
     Ok(Some(DeadLetterSpec { topic }))
 }
 
 fn time(entry: &Entry) -> Checked<TimeSpec> {
-    let section = Section::new(entry, &["idle_after", "follow_clock", "max_ahead"])?;
+    let section = Section::of::<TimeSpec>(entry)?;
     let default = TimeSpec::default();
     Ok(TimeSpec {
         idle_after: section.optional("idle_after", Entry::span)?.map_or(default.idle_after, |span| span.value),

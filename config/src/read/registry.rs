@@ -8,13 +8,12 @@ use crate::error::Checked;
 use crate::yaml::Entry;
 use crate::{RegistryLogin, RegistrySpec, Secret};
 
-const KEYS: &[&str] = &["url", "user", "password", "token", "ca", "certificate", "private_key", "register"];
 const PEM_START: &str = "-----BEGIN ";
 
 /// `url` is the override. A section without a URL is checked, and describes no registry until it is given one.
 pub(super) fn registry(entry: Option<&Entry>, url: Option<Secret>, directory: &Path) -> Checked<Option<RegistrySpec>> {
     let Some(entry) = entry else { return Ok(url.map(|url| RegistrySpec::at(url.expose()))) };
-    let section = Section::new(entry, KEYS)?;
+    let section = Section::of::<RegistrySpec>(entry)?;
     let own_url = section.optional("url", |entry| {
         let url = connection::url(entry.secret(directory)?.expose());
         url.map_err(|mend| entry.problem("is not an http or https URL", mend))

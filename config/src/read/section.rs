@@ -1,6 +1,9 @@
 //! Mappings whose keys are fixed.
 
+use schemars::JsonSchema;
+
 use crate::error::{Checked, Problem};
+use crate::json_schema::keys;
 use crate::yaml::{Entry, shown_key};
 use crate::{Located, suggest};
 
@@ -11,6 +14,11 @@ pub(super) struct Section<'a> {
 }
 
 impl<'a> Section<'a> {
+    /// A mapping with the keys that the JSON Schema has for `T`.
+    pub(super) fn of<T: JsonSchema>(entry: &'a Entry) -> Checked<Self> {
+        Self::new(entry, &keys::<T>())
+    }
+
     pub(super) fn new(entry: &'a Entry, known: &[&str]) -> Checked<Self> {
         let entries = entry.entries()?;
         if let Some(Entry { key, .. }) = entries.iter().find(|entry| !known.contains(&entry.key.as_str())) {

@@ -6,24 +6,12 @@ use std::path::Path;
 use super::section::Section;
 use super::{formats, names, topics};
 use crate::error::{Checked, Problem};
+use crate::json_schema::forms::{GroupStart, TimeField};
 use crate::yaml::Entry;
 use crate::{EventTime, Format, Located, Named, Start, StreamSpec, TimeUnit};
 
-const KEYS: &[&str] = &["topic", "key", "event_time", "disorder"];
-const TOPIC_KEYS: &[&str] = &[
-    "format",
-    "schema",
-    "schema_references",
-    "subject_strategy",
-    "key_format",
-    "key_schema",
-    "key_subject_strategy",
-    "repartition",
-    "partitions",
-    "id_header",
-    "start",
-    "on_lost_input",
-];
+/// What a stream that is not a topic may have.
+const INNER_KEYS: &[&str] = &["topic", "key", "event_time", "disorder"];
 
 pub(super) fn streams(entry: &Entry, format: Option<Located<Format>>, directory: &Path) -> Checked<Named<StreamSpec>> {
     let streams = names::STREAM.named(entry, |entry| stream(entry, format, directory))?;
@@ -40,10 +28,10 @@ pub(super) fn streams(entry: &Entry, format: Option<Located<Format>>, directory:
 }
 
 fn stream(entry: &Entry, shared_format: Option<Located<Format>>, directory: &Path) -> Checked<StreamSpec> {
-    let section = Section::new(entry, &[KEYS, TOPIC_KEYS, topics::SETTINGS].concat())?;
+    let section = Section::of::<StreamSpec>(entry)?;
     let topic = section.optional("topic", |entry| names::TOPIC.value(entry))?;
     let format = section.optional("format", Entry::keyword)?.or(shared_format.filter(|_| topic.is_some()));
-    match (&topic, section.first_of(&[TOPIC_KEYS, topics::SETTINGS].concat())) {
+    match (&topic, entry.entries()?.iter().find(|entry| !INNER_KEYS.contains(&entry.key.as_str()))) {
         (None, Some(entry)) => return Err(entry.misplaced("needs a `topic`", "add `topic: NAME`, or remove it")),
         (Some(topic), _) if format.is_none() => {
             let message = format!("stream `{}` has a `topic` but no `format`", entry.key);
@@ -78,7 +66,7 @@ fn stream(entry: &Entry, shared_format: Option<Located<Format>>, directory: &Pat
 
 fn event_time(entry: &Entry) -> Checked<Located<EventTime>> {
     if entry.node.is_map() {
-        let section = Section::new(entry, &["field", "unit"])?;
+        let section = Section::of::<TimeField>(entry)?;
         let field = section.required("field", "FIELD")?.field()?;
         let unit = section.or_default("unit", Entry::keyword)?.value;
         return Ok(Located::new(EventTime::Field { field: field.value, unit }, field.place));
@@ -91,7 +79,7 @@ fn event_time(entry: &Entry) -> Checked<Located<EventTime>> {
 
 fn start(entry: &Entry) -> Checked<Located<Start>> {
     if entry.node.is_map() {
-        let group = Section::new(entry, &["group"])?.required("group", "NAME")?.text()?;
+        let group = Section::of::<GroupStart>(entry)?.required("group", "NAME")?.text()?;
         return Ok(Located::new(Start::Group(group.value), group.place));
     }
     entry.parsed("a place to start", |text| text.parse().map_err(|forms| format!("{forms}; or `{{ group: NAME }}`")))

@@ -7,15 +7,13 @@ use crate::error::Checked;
 use crate::yaml::{Entry, Kind};
 use crate::{Located, Span, TopicSettings, TopicsSpec, parse_memory};
 
-pub(super) const SETTINGS: &[&str] = &["managed", "replication", "configs"];
-const KEYS: &[&str] = &["format", "changelog", "repartition", "control", "tasks", "dead_letters"];
 const LONGEST_VALUE: usize = 4_096;
 
 pub(super) fn topics(entry: &Entry) -> Checked<TopicsSpec> {
     if let Some(partitions) = entry.entries()?.iter().find(|entry| *entry.key == "partitions") {
         return Err(partitions.misplaced("is not a key of `topics`", "move it to the top level, or to a stream"));
     }
-    let section = Section::new(entry, &[SETTINGS, KEYS].concat())?;
+    let section = Section::of::<TopicsSpec>(entry)?;
     let derived = |key, needs: &[(&str, &str)]| section.or_default(key, |entry| derived(entry, needs));
     let compact = [("cleanup.policy", "compact")];
     Ok(TopicsSpec {
@@ -31,7 +29,7 @@ pub(super) fn topics(entry: &Entry) -> Checked<TopicsSpec> {
 
 /// The settings of a topic that cannot do without these values.
 fn derived(entry: &Entry, needs: &[(&str, &str)]) -> Checked<TopicSettings> {
-    let section = Section::new(entry, SETTINGS)?;
+    let section = Section::of::<TopicSettings>(entry)?;
     let settings = settings(&section)?;
     for config in section.get("configs").into_iter().flat_map(|configs| configs.node.entries()) {
         let given = &settings.configs[&config.key.value].value;

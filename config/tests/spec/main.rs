@@ -1,10 +1,12 @@
 //! The spec, as its author sees it: what loads, and what each mistake says.
 
+mod json_schema;
 mod loading;
 mod refusals;
 mod registry;
 mod secrets;
 mod settings;
+mod topics;
 mod values;
 mod variables;
 

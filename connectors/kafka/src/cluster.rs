@@ -85,7 +85,17 @@ impl KafkaLog {
             (element.offset() != Offset::Invalid).then(|| element.metadata().to_owned())
         };
         let acl = Acl(Operation::Read, Resource::Group(&self.settings.0.name));
-        found.and_then(|found| each(&found, &self.tasks, tasks, metadata)).map_err(failed_under(acl, doing))
+        let records = found.and_then(|found| each(&found, &self.tasks, tasks, metadata));
+        records.map_err(|error| self.explain(error, &self.settings.0.name)).map_err(failed_under(acl, doing))
+    }
+
+    /// A consumer that may not see its group looks for the coordinator until its call times out. The admin client says so.
+    fn explain(&self, error: KafkaError, group: &str) -> KafkaError {
+        let timed_out = error.rdkafka_error_code() == Some(Code::OperationTimedOut);
+        match timed_out.then(|| native::count_members(self.admin.inner(), group, TIMEOUT / 3)) {
+            Some(Err(code @ Code::GroupAuthorizationFailed)) => KafkaError::AdminOp(code),
+            _ => error,
+        }
     }
 }
 
@@ -180,14 +190,23 @@ impl Log for KafkaLog {
         let found = client.committed_offsets(list(topic, partitions.clone(), Offset::Invalid), TIMEOUT);
         found
             .and_then(|found| each(&found, topic, partitions, offset_of))
-            .map_err(failed(format!("read the offsets of group {group:?}")))
+            .map_err(|error| self.explain(error, group))
+            .map_err(failed_under(
+                Acl(Operation::Describe, Resource::Group(group)),
+                format!("read the offsets of group {group:?}"),
+            ))
     }
 
     fn has_members(&self, group: &str) -> Result<bool, Failure> {
         match self.served(native::count_members(self.admin.inner(), group, TIMEOUT)) {
             Ok(count) => Ok(count > 0),
             Err(Code::GroupIdNotFound) => Ok(false),
-            Err(code) => Err(failed(format!("describe group {group:?}"))(KafkaError::AdminOp(code))),
+            Err(code) => Err(classify_under(
+                Acl(Operation::Describe, Resource::Group(group)),
+                format_args!("describe group {group:?}"),
+                code,
+                code,
+            )),
         }
     }
 

@@ -25,6 +25,8 @@ pub(super) enum Command {
     Plan(super::deploy::PlanArguments),
     /// Creates and changes topics, and registers schemas, as `plan` shows; never deletes
     Apply(super::deploy::Deployment),
+    /// Prints the JSON Schema of a spec, for editors
+    Schema,
     /// Reads and changes dynamic parameters
     #[command(subcommand)]
     Params(Params),

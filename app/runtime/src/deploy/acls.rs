@@ -1,6 +1,6 @@
 //! The ACLs that a pipeline needs.
 
-use potok_config::Guarantee;
+use potok_config::Start;
 use potok_core::log::{Acl, LiveTopic, Operation, Resource};
 use potok_core::plan::{Plan, Role};
 use serde::Serialize;
@@ -32,14 +32,15 @@ pub enum ResourceKind {
     TransactionalId,
 }
 
-/// All that the pipeline needs to be applied and to run.
+/// All that the pipeline needs to be applied, to run, and for the state tools.
 pub fn acls(plan: &Plan) -> Vec<Grant> {
     let grant =
         |resource, name: &str, operations| Grant { resource, name: name.to_owned(), prefixed: false, operations };
     let mut grants = Vec::new();
     for (index, topic) in plan.topics.iter().enumerate() {
         let (mut operations, wanted) = (to_run(plan, index), Wanted::of(plan, topic));
-        let grows = wanted.partitions.is_some() || matches!(topic.role, Role::Changelog | Role::Tasks);
+        let grows = wanted.partitions.is_some()
+            || matches!(topic.role, Role::Changelog | Role::Tasks | Role::Repartition { .. } | Role::External { .. });
         let changes = [
             (Operation::Create, true),
             (Operation::Alter, grows),
@@ -50,10 +51,16 @@ pub fn acls(plan: &Plan) -> Vec<Grant> {
         grants.push(grant(ResourceKind::Topic, &topic.name, operations));
     }
     grants.push(grant(ResourceKind::Group, &plan.spec.name, vec![Operation::Read]));
-    if plan.spec.guarantee == Guarantee::ExactlyOnce {
-        let ids = grant(ResourceKind::TransactionalId, &format!("{}.", plan.spec.name), vec![Operation::Write]);
-        grants.push(Grant { prefixed: true, ..ids });
+    for start in plan.spec.streams.values().filter_map(|stream| stream.start.as_deref()) {
+        let Start::Group(group) = start else { continue };
+        let other = grant(ResourceKind::Group, group, vec![Operation::Describe]);
+        if !grants.contains(&other) {
+            grants.push(other);
+        }
     }
+    // The state tools use a transaction under any guarantee.
+    let ids = grant(ResourceKind::TransactionalId, &format!("{}.", plan.spec.name), vec![Operation::Write]);
+    grants.push(Grant { prefixed: true, ..ids });
     grants
 }
 

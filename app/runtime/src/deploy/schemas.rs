@@ -4,10 +4,11 @@ use potok_core::Failure;
 use potok_core::plan::{Plan, TopicPlan};
 use potok_schemas::{RegistryError, SchemaReview, Standing};
 
+use super::Depth;
 use super::acls::is_read;
 use super::report::{Cause, Change, Report};
 
-pub(super) fn compare(plan: &Plan, report: &mut Report) -> Result<(), Failure> {
+pub(super) fn compare(plan: &Plan, depth: Depth, report: &mut Report) -> Result<(), Failure> {
     for (index, topic) in plan.topics.iter().enumerate() {
         for SchemaReview { part, subject, standing, unreadable } in topic.codec.review().map_err(failure(topic))? {
             let what = format!("the {part} schema of topic {}", topic.name);
@@ -32,11 +33,11 @@ pub(super) fn compare(plan: &Plan, report: &mut Report) -> Result<(), Failure> {
             if let Some((version, why)) = unreadable.last().filter(|_| is_read(plan, index)) {
                 // A pipeline with dead letters outlasts such records, so its restart must not hang on what a producer
                 // has registered.
-                let (refuses, mend) = match plan.spec.dead_letters {
-                    Some(_) => (false, "Such records become dead letters"),
-                    None => {
-                        (true, "Mend the schema, delete that version if no record has it, or set `dead_letters: true`")
-                    }
+                let refuses = depth == Depth::Review || plan.spec.dead_letters.is_none();
+                let mend = if refuses {
+                    "Mend the schema, or delete that version if no record has it"
+                } else {
+                    "Such records become dead letters"
                 };
                 let message = format!("{what} cannot read version {version} of the subject {subject}: {why}. {mend}");
                 report.note(refuses, Cause::IncompatibleSchema, message);

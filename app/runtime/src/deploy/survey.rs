@@ -50,7 +50,7 @@ impl Survey {
         }
         if depth != Depth::Again {
             keys::check(plan, (&topics, &records), (&pinned, depth), &mut scanner, &mut report)?;
-            schemas::compare(plan, &mut report)?;
+            schemas::compare(plan, depth, &mut report)?;
         }
         if let Some(control) = &control {
             parameters::compare(plan, control.current(), &mut report);
