@@ -59,6 +59,15 @@ impl Codec {
         Ok(Codec { keys: keys.map(KeyCodec::new).map(Box::new), ..Codec::of_format(format, value, registry)? })
     }
 
+    /// The same for files and tests, whose keys are plain and whose records have no writer's schema. So an Avro stream
+    /// with no schema of its own is JSON there.
+    pub fn for_files(stream: &StreamSpec, registry: &Arc<dyn Registry>) -> Result<Codec, String> {
+        match stream.format.as_deref() {
+            Some(Format::Avro) if stream.schema.is_none() => Ok(Codec::json()),
+            _ => Codec::of(stream, registry).map(Codec::with_plain_keys),
+        }
+    }
+
     fn of_format(format: Format, declared: Declared<'_>, registry: &Arc<dyn Registry>) -> Result<Codec, String> {
         Ok(Codec::new(match format {
             Format::Bytes => Kind::Bytes,

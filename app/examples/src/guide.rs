@@ -1,11 +1,11 @@
 //! What the guide's snippets import, and the manual's code blocks.
 
 pub use potok::prelude::*;
-pub use potok::testing::{Harness, Pipeline, secs};
+pub use potok::testing::{Cases, Harness, Pipeline, TestRecord, secs};
 pub use serde::{Deserialize, Serialize};
 
 /// The guide's pages in `docs`.
-pub const PAGES: [&str; 3] = ["guide.md", "guide-state.md", "guide-pipelines.md"];
+pub const PAGES: [&str; 4] = ["guide.md", "guide-state.md", "guide-pipelines.md", "testing.md"];
 
 /// A page's code blocks in one language. They are read at run time, so that editing a page rebuilds no program.
 pub fn blocks(page: &str, language: &str) -> Vec<String> {

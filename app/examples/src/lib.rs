@@ -14,3 +14,20 @@ struct GuideState;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/guide-pipelines.md")]
 struct GuidePipelines;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/testing.md")]
+struct Testing;
+
+/// The testing guide's cases pass.
+///
+/// ```
+/// use potok_examples::guide::*;
+///
+/// let folder = tempfile::tempdir().unwrap();
+/// std::fs::write(folder.path().join("budgets.yaml"), yaml("budgets")).unwrap();
+/// std::fs::write(folder.path().join("budgets.test.yaml"), &blocks("testing.md", "yml")[0]).unwrap();
+/// Cases::new([folder.path()]).assert_pass();
+/// ```
+#[cfg(doctest)]
+struct TestingCases;

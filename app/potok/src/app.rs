@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use potok_config::{Format, Spec, StreamSpec};
+use potok_config::{Spec, StreamSpec};
 use potok_core::Shared;
 use potok_core::log::Log;
 use potok_core::plan::{Plan, TASKS};
@@ -83,12 +83,8 @@ impl App {
             })?,
             None => self.registry.clone().unwrap_or_else(|| Arc::new(MemoryRegistry::default())),
         };
-        let codec = |stream: &StreamSpec| match stream.format.as_deref() {
-            _ if purpose != Purpose::Files => Codec::of(stream, &registry),
-            // A file has no writer's schema.
-            Some(Format::Avro) if stream.schema.is_none() => Ok(Codec::json()),
-            _ => Codec::of(stream, &registry).map(Codec::with_plain_keys),
-        };
+        let codec = if purpose == Purpose::Files { Codec::for_files } else { Codec::of };
+        let codec = |stream: &StreamSpec| codec(stream, &registry);
         Ok(Arc::new(Plan::new(spec, &codec, &self.services)?))
     }
 

@@ -176,7 +176,7 @@ impl Builder {
         spec.forget_topic_settings();
         self.amendments.iter().try_for_each(|amendment| amendment.apply(&mut spec))?;
         let registry: Arc<dyn Registry> = Arc::new(MemoryRegistry::default());
-        let codec = |stream: &StreamSpec| Codec::of(stream, &registry).map(Codec::with_plain_keys);
+        let codec = |stream: &StreamSpec| Codec::for_files(stream, &registry);
         Ok(Plan::new(spec, &codec, &self.services))
     }
 }

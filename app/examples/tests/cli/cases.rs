@@ -2,7 +2,7 @@
 
 use potok_examples::guide::blocks;
 
-use crate::program::{Desk, EXAMPLES, example, specs};
+use crate::program::{Desk, EXAMPLES, Outcome, example, specs};
 
 const PASSING: &str = "cases:\n  - name: counts\n    steps:\n      - send: { lines: [a] }\n      - expect: { outputs: { counts: [1] } }\n";
 
@@ -12,7 +12,9 @@ fn desk() -> Desk {
 
 #[test]
 fn every_example_has_cases_and_they_pass() {
-    let report = Desk::new().potok(&["test", EXAMPLES]).succeeds();
+    let desk = Desk::new();
+    // The ledger's dead letters are warned of.
+    let report = Outcome::of(desk.command(&["test", EXAMPLES]).env("POTOK_LOG", "error").spawn().unwrap()).succeeds();
     for spec in specs() {
         assert!(
             report.contains(&format!("ok      {}: ", spec.with_extension("test.yaml").display())),

@@ -65,15 +65,15 @@ impl Cases {
 
     /// Runs them. It writes a line for each, the reason for each that does not pass, and the tally.
     pub fn run(&self, out: &mut dyn Write) -> io::Result<Tally> {
-        let (mut report, mut files) = (Report { out, tally: Tally::default() }, BTreeSet::new());
+        let (mut report, mut files) = (Report { out, tally: Tally::default() }, Vec::new());
         for path in &self.paths {
             if let Err(cause) = find(path, &mut files) {
                 report.note(&path.display().to_string(), Err(Setback::Refused(cause.to_string())))?;
             }
         }
-        for path in files {
-            let title = path.strip_prefix(".").unwrap_or(&path).display().to_string();
-            match CaseFile::load(Path::new(&title)) {
+        for path in BTreeSet::from_iter(files.iter().map(|path| path.strip_prefix(".").unwrap_or(path))) {
+            let title = path.display().to_string();
+            match CaseFile::load(path) {
                 Err(refusal) => report.note(&title, Err(Setback::Refused(refusal.to_string())))?,
                 Ok(file) => {
                     let titled = file.cases.iter().map(|case| (format!("{title}: {}", case.name), case));
@@ -112,10 +112,10 @@ impl Report<'_> {
 }
 
 /// Adds the files that a path stands for. There is at least one.
-fn find(path: &Path, files: &mut BTreeSet<PathBuf>) -> io::Result<()> {
+fn find(path: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {
     if !path.metadata()?.is_dir() {
         let beside = ENDINGS.iter().map(|ending| path.with_extension(&ending[1..])).find(|beside| beside.is_file());
-        files.insert(beside.unwrap_or_else(|| path.to_owned()));
+        files.push(beside.unwrap_or_else(|| path.to_owned()));
         return Ok(());
     }
     let (mut directories, mut found) = (vec![path.to_owned()], false);
@@ -130,7 +130,7 @@ fn find(path: &Path, files: &mut BTreeSet<PathBuf>) -> io::Result<()> {
             if entry.file_type()?.is_dir() {
                 directories.push(entry.path());
             } else if ENDINGS.iter().any(|ending| name.ends_with(ending)) {
-                files.insert(entry.path());
+                files.push(entry.path());
                 found = true;
             }
         }
