@@ -2,7 +2,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.BufferedInputStream;
 import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -79,7 +81,9 @@ public final class AvroPeer {
     }
 
     private static JsonNode read(Schema writer, Schema reader, byte[] bytes) throws IOException {
-        BinaryDecoder in = DecoderFactory.get().binaryDecoder(bytes, null);
+        // Given the length, the library holds an array's count against the size of the reader's items, not the writer's.
+        var stream = new BufferedInputStream(new ByteArrayInputStream(bytes));
+        BinaryDecoder in = DecoderFactory.get().binaryDecoder(stream, null);
         Object value = new GenericDatumReader<Object>(writer, reader).read(null, in);
         if (!in.isEnd()) {
             throw new IOException("bytes are left after the value");

@@ -2,6 +2,7 @@
 
 mod alarms;
 mod avro_keys;
+mod avro_peer;
 mod brokers;
 mod click_join;
 mod commits;

@@ -2,7 +2,7 @@ use apache_avro::Uuid;
 use bigdecimal::BigDecimal;
 use jiff::civil::{Date, DateTime, Time};
 use potok_config::TimeUnit;
-use potok_schemas::{Bytes, key_of, time_of, time_unit};
+use potok_schemas::{Bytes, derive_schema, key_of, time_of, time_unit};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -57,6 +57,23 @@ fn each_logical_type_is_a_natural_type_or_its_raw_value() {
     check::<BigDecimal, _>(&fixed(3, r#""decimal", "precision": 5, "scale": 1"#), "-12.9", [0xff_u8, 0xff, 0x7f]);
     check::<BigDecimal, _>(&logical("bytes", "big-decimal"), "1.10", vec![2_u8, 110, 4]);
     check::<jiff::Span, _>(&fixed(12, r#""duration""#), "P1M2DT0.003S", [1_u8, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
+}
+
+#[test]
+fn the_types_of_chrono_and_rust_decimal_fit_too() {
+    fn derived<T: DeserializeOwned>(name: &str) -> String {
+        let schema = derive_schema::<T>().unwrap();
+        assert_eq!(schema.parse::<Value>().unwrap()["logicalType"], name);
+        schema
+    }
+    use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+    use rust_decimal::Decimal;
+    check::<NaiveDate, _>(&derived::<NaiveDate>("date"), "1970-01-02", 1);
+    check::<NaiveTime, _>(&derived::<NaiveTime>("time-micros"), "00:00:00.5", 500_000);
+    check::<NaiveDateTime, _>(&derived::<NaiveDateTime>("local-timestamp-micros"), "1970-01-01T00:00:00", 0);
+    check::<DateTime<Utc>, _>(&derived::<DateTime<Utc>>("timestamp-micros"), "1970-01-01T00:00:00.00001Z", 10);
+    check::<Decimal, _>(&derived::<Decimal>("big-decimal"), "1.10", vec![2_u8, 110, 4]);
+    check::<Decimal, _>(MONEY, "1.28", vec![0_u8, 128]);
 }
 
 #[test]

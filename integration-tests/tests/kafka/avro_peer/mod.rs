@@ -7,8 +7,10 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 
+use potok::Timestamp;
 use potok_integration_tests::repository;
-use potok_schemas::{Codec, CodecError, MemoryRegistry};
+use potok_schemas::{Codec, CodecError, MemoryRegistry, derive_schema};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::schema::Schema;
@@ -70,7 +72,7 @@ fn same(ours: &Value, java: &Value) -> bool {
 /// Returns how many records the reader's schema could not read.
 fn compare(java: &mut Java, seed: u64) -> usize {
     let schema = Schema::random(seed);
-    let (writer, reader) = (schema.json(), schema.evolved().json());
+    let (reader, writer) = (schema.evolved().json(), schema.without_defaults().json());
     let case = format!("seed {seed}\nwriter: {writer}\nreader: {reader}");
     let registry = Arc::new(MemoryRegistry::default());
     let codec = |schema: &Value| Codec::avro(Some(&schema.to_string()), "topic", registry.clone()).expect(&case);
@@ -112,4 +114,29 @@ fn avro_is_read_resolved_and_written_as_in_java() {
     let all = schemas * RECORDS_EACH;
     println!("{all} records of {schemas} schemas, of which both refused {refused}");
     assert!((all / 20..all / 2).contains(&refused), "the evolutions are one-sided: {refused} of {all} were refused");
+}
+
+#[test]
+fn java_reads_a_derived_schema() {
+    #[derive(Serialize, Deserialize)]
+    struct Order {
+        id: apache_avro::Uuid,
+        at: Timestamp,
+        total: apache_avro::BigDecimal,
+        events: Vec<Event>,
+        before: Option<Box<Order>>,
+    }
+    #[derive(Serialize, Deserialize)]
+    enum Event {
+        Placed,
+        Paid { cents: u128 },
+    }
+    let (id, at, total) = (apache_avro::Uuid::max(), Timestamp::from_secs(1), "1.50".parse().unwrap());
+    let order = Order { id, at, total, events: vec![Event::Placed, Event::Paid { cents: 150 }], before: None };
+    let (schema, mut record) = (derive_schema::<Order>().unwrap(), Vec::new());
+    let mut codec = Codec::avro(Some(&schema), "topic", Arc::new(MemoryRegistry::default())).unwrap();
+    codec.encode(&order, &mut record).unwrap();
+    let request = json!({"writer": schema.parse::<Value>().unwrap(), "records": [&record[FRAME.len()..]]});
+    let read = json!({"id": id, "at": 1000, "total": "1.50", "events": [{}, {"cents": "150"}], "before": null});
+    assert_eq!(Java::start().ask(&request), [read]);
 }

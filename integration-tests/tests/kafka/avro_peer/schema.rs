@@ -1,6 +1,6 @@
 //! Random Avro schemas.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -28,9 +28,15 @@ pub(super) struct Named {
 #[derive(Clone)]
 pub(super) enum Body {
     Record(Vec<Field>),
-    Enum { symbols: Vec<String>, default: Option<String> },
+    Enum {
+        symbols: Vec<String>,
+        default: Option<String>,
+    },
     /// With the attributes of a logical type, or none.
-    Fixed { size: usize, logical: Value },
+    Fixed {
+        size: usize,
+        logical: Value,
+    },
 }
 
 #[derive(Clone)]
@@ -49,12 +55,16 @@ pub(super) struct Schema {
     names: usize,
 }
 
+/// The named types that are written out so far, and whether each is complete.
+type Defined = HashMap<usize, bool>;
+
 pub(super) const PRIMITIVES: [&str; 8] = ["null", "boolean", "int", "long", "float", "double", "string", "bytes"];
 pub(super) const NAMESPACES: [&str; 3] = ["a", "a.b", "c"];
 
 impl Schema {
     pub(super) fn random(seed: u64) -> Schema {
-        let mut schema = Schema { root: Type::Primitive("null"), named: Vec::new(), rng: Rng::with_seed(seed), names: 0 };
+        let mut schema =
+            Schema { root: Type::Primitive("null"), named: Vec::new(), rng: Rng::with_seed(seed), names: 0 };
         schema.root = if schema.rng.u8(..5) == 0 { schema.any(3) } else { schema.record(3) };
         schema
     }
@@ -114,20 +124,19 @@ impl Schema {
         Type::Union(branches)
     }
 
-    /// A bit for each of integers, text, lists and maps. Records differ by their fields' names.
-    fn looks(&self, ty: &Type) -> u8 {
+    /// A bit for each of integers, text (as NaN is) and lists, and one for each record. A map looks like any record.
+    fn looks(&self, ty: &Type) -> u64 {
         match ty {
             Type::Primitive("int" | "long") => 1,
-            Type::Primitive("string") => 2,
-            Type::Primitive("float" | "double") => 2,
+            Type::Primitive("string" | "float" | "double") => 2,
             Type::Primitive("bytes") | Type::Array(_) => 4,
             Type::Logical(..) => 7,
-            Type::Map(_) => 8,
+            Type::Map(_) => u64::MAX << 3,
             Type::Named(index) => match &self.named[*index].body {
                 Body::Enum { .. } => 2,
                 Body::Fixed { logical, .. } if logical == &json!({}) => 4,
                 Body::Fixed { .. } => 7,
-                Body::Record(_) => 0,
+                Body::Record(_) => 8 << (index % 60),
             },
             _ => 0,
         }
@@ -162,7 +171,10 @@ impl Schema {
         let (size, logical) = match self.rng.u8(..6) {
             0 => (16, json!({"logicalType": "uuid"})),
             1 => (12, json!({"logicalType": "duration"})),
-            2 => (self.pick(&[9, 16, 24]), json!({"logicalType": "decimal", "precision": 20, "scale": self.rng.u8(..21)})),
+            2 => (
+                self.pick(&[9, 16, 24]),
+                json!({"logicalType": "decimal", "precision": 20, "scale": self.rng.u8(..21)}),
+            ),
             _ => (self.rng.usize(..5), json!({})),
         };
         Type::Named(self.define(Body::Fixed { size, logical }))
@@ -187,11 +199,21 @@ impl Schema {
         Type::Logical(schema, default)
     }
 
-    pub(super) fn json(&self) -> Value {
-        self.json_of(&self.root, &mut HashSet::new())
+    /// A writer's defaults play no part, but Java fails on those whose fields the reader renames.
+    pub(super) fn without_defaults(mut self) -> Schema {
+        for named in &mut self.named {
+            if let Body::Record(fields) = &mut named.body {
+                fields.iter_mut().for_each(|field| field.has_default = false);
+            }
+        }
+        self
     }
 
-    fn json_of(&self, ty: &Type, defined: &mut HashSet<usize>) -> Value {
+    pub(super) fn json(&self) -> Value {
+        self.json_of(&self.root, &mut Defined::new())
+    }
+
+    fn json_of(&self, ty: &Type, defined: &mut Defined) -> Value {
         let &Type::Named(index) = ty else {
             return match ty {
                 Type::Primitive(name) => json!(name),
@@ -203,9 +225,10 @@ impl Schema {
             };
         };
         let Named { namespace, name, aliases, body } = &self.named[index];
-        if !defined.insert(index) {
+        if defined.contains_key(&index) {
             return json!(format!("{namespace}.{name}"));
         }
+        defined.insert(index, false);
         let mut json = match body {
             Body::Record(fields) => {
                 let fields: Value = fields.iter().map(|field| self.field_json(field, defined)).collect();
@@ -219,21 +242,22 @@ impl Schema {
                 json
             }
         };
+        defined.insert(index, true);
         (json["namespace"], json["name"], json["aliases"]) = (json!(namespace), json!(name), json!(aliases));
         json
     }
 
-    fn field_json(&self, field: &Field, defined: &mut HashSet<usize>) -> Value {
+    fn field_json(&self, field: &Field, defined: &mut Defined) -> Value {
         let mut json = json!({"name": field.name, "aliases": field.aliases, "type": self.json_of(&field.ty, defined)});
-        if let Some(default) = self.default(&field.ty, 0).filter(|_| field.has_default) {
+        if let Some(default) = self.default(&field.ty, defined, 0).filter(|_| field.has_default) {
             json["default"] = default;
         }
         json
     }
 
-    /// None for a type that nests too deep, as one that holds itself does.
-    fn default(&self, ty: &Type, depth: u8) -> Option<Value> {
-        let inner = |ty| (depth < 3).then(|| self.default(ty, depth + 1)).flatten();
+    /// None if it would nest deep, or hold a record that it is part of, which Java's parser fails on.
+    fn default(&self, ty: &Type, defined: &Defined, depth: u8) -> Option<Value> {
+        let inner = |ty| (depth < 3).then(|| self.default(ty, defined, depth + 1)).flatten();
         Some(match ty {
             Type::Primitive("null") => Value::Null,
             Type::Primitive("boolean") => json!(true),
@@ -245,7 +269,8 @@ impl Schema {
             Type::Logical(_, default) => default.clone(),
             Type::Array(item) => inner(item).into_iter().collect(),
             Type::Map(item) => inner(item).map_or(json!({}), |item| json!({"key": item})),
-            Type::Union(branches) => self.default(&branches[0], depth)?,
+            Type::Union(branches) => self.default(&branches[0], defined, depth)?,
+            Type::Named(index) if !defined[index] => return None,
             Type::Named(index) => match &self.named[*index].body {
                 Body::Enum { symbols, .. } => json!(symbols.last()),
                 Body::Fixed { size, .. } => json!("\0".repeat(size.saturating_sub(1)) + &"\u{7}"[..1.min(*size)]),

@@ -11,6 +11,7 @@ use crate::avro::types::{Node, Type};
 use crate::avro::wire::{put_bytes, put_long};
 use crate::error::Fault;
 use crate::exact::NUMBER;
+use crate::scalar::passed_on;
 
 macro_rules! integers {
     ($($method:ident($type:ty))*) => {$(
@@ -34,6 +35,8 @@ impl<'a> Serializer for Slot<'a> {
     type SerializeMap = Entries<'a>;
     type SerializeStruct = Record<'a>;
     type SerializeStructVariant = Record<'a>;
+
+    passed_on!();
 
     integers! {
         serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i128(i128)
@@ -71,10 +74,6 @@ impl<'a> Serializer for Slot<'a> {
         self.float(value, value, false)
     }
 
-    fn serialize_char(self, value: char) -> Result<(), Fault> {
-        self.serialize_str(value.encode_utf8(&mut [0; 4]))
-    }
-
     fn serialize_bytes(mut self, bytes: &[u8]) -> Result<(), Fault> {
         let fits = |ty: &Type| match ty {
             Type::Fixed { size, .. } => *size == bytes.len(),
@@ -106,10 +105,6 @@ impl<'a> Serializer for Slot<'a> {
         value.serialize(self)
     }
 
-    fn serialize_unit_struct(self, _: &'static str) -> Result<(), Fault> {
-        self.serialize_unit()
-    }
-
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<(), Fault> {
         self.other_text(variant, true)
     }
@@ -123,16 +118,6 @@ impl<'a> Serializer for Slot<'a> {
         }
     }
 
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
-        _: &'static str,
-        _: u32,
-        variant: &'static str,
-        value: &T,
-    ) -> Result<(), Fault> {
-        value.serialize(self.variant(variant)?)
-    }
-
     fn serialize_seq(mut self, len: Option<usize>) -> Result<List<'a>, Fault> {
         let node = self.choose(|node| match node.ty {
             Type::Array(_) => Some(0),
@@ -144,10 +129,6 @@ impl<'a> Serializer for Slot<'a> {
             Type::Bytes | Type::Fixed { .. } => Ok(List::Bytes(self, Vec::new())),
             _ => Err(self.refuse("a list")),
         }
-    }
-
-    fn serialize_tuple(self, len: usize) -> Result<List<'a>, Fault> {
-        self.serialize_seq(Some(len))
     }
 
     fn serialize_tuple_struct(self, _: &'static str, len: usize) -> Result<List<'a>, Fault> {
@@ -178,15 +159,5 @@ impl<'a> Serializer for Slot<'a> {
             Type::Record { fields, .. } => Ok(Record::new(self.writer.nested()?, fields)),
             _ => Err(self.refuse(format_args!("the struct `{name}`"))),
         }
-    }
-
-    fn serialize_struct_variant(
-        self,
-        _: &'static str,
-        _: u32,
-        variant: &'static str,
-        len: usize,
-    ) -> Result<Record<'a>, Fault> {
-        self.variant(variant)?.serialize_struct(variant, len)
     }
 }

@@ -1,92 +1,8 @@
-//! Finds one scalar inside any `Serialize` value, without building a copy of it.
-//!
-//! Once inlined, the walk over a struct is a comparison of the path with each field's name.
-
-use std::fmt::Display;
-use std::io::Write;
+//! The walk to a field. Once inlined, that over a struct is a comparison of the path with each field's name.
 
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
-use crate::error::Fault;
-
-#[derive(Clone, Copy)]
-pub(crate) enum Scalar<'a> {
-    Bool(bool),
-    /// Apart from the other integers, to tell a `Vec<u8>` from a list of numbers.
-    Byte(u8),
-    Signed(i64),
-    Unsigned(u64),
-    WideSigned(i128),
-    WideUnsigned(u128),
-    Float(f32),
-    Double(f64),
-    Text(&'a str),
-    Bytes(&'a [u8]),
-}
-
-impl Scalar<'_> {
-    /// Appends text and bytes as they are, and the rest as it is printed.
-    #[inline]
-    pub(crate) fn append(self, out: &mut Vec<u8>) {
-        #[inline]
-        fn integer(value: impl itoa::Integer, out: &mut Vec<u8>) {
-            out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
-        }
-        fn print(value: impl Display, out: &mut Vec<u8>) {
-            write!(out, "{value}").expect("a vector takes every write");
-        }
-        match self {
-            Scalar::Text(text) => out.extend_from_slice(text.as_bytes()),
-            Scalar::Bytes(bytes) => out.extend_from_slice(bytes),
-            Scalar::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
-            Scalar::Byte(value) => integer(value, out),
-            Scalar::Signed(value) => integer(value, out),
-            Scalar::Unsigned(value) => integer(value, out),
-            Scalar::WideSigned(value) => integer(value, out),
-            Scalar::WideUnsigned(value) => integer(value, out),
-            Scalar::Float(value) => print(value, out),
-            Scalar::Double(value) => print(value, out),
-        }
-    }
-}
-
-/// Why no scalar was taken. Reads as the end of a sentence about the field.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Miss {
-    /// The whole value is `None`.
-    #[error("is null")]
-    Tombstone,
-    #[error("is missing")]
-    Missing,
-    #[error("is null")]
-    Null,
-    #[error("is a struct, map or list, not a single value")]
-    Composite,
-    #[error("{0}")]
-    Refused(Fault),
-}
-
-impl Miss {
-    #[cold]
-    pub(crate) fn refused(cause: impl Display) -> Miss {
-        Miss::Refused(Fault::new(cause))
-    }
-}
-
-impl ser::Error for Miss {
-    fn custom<T: Display>(cause: T) -> Self {
-        Miss::refused(format_args!("cannot be serialized: {cause}"))
-    }
-}
-
-/// Whether a list of `u8`, which is how serde shows a `Vec<u8>`, counts as bytes.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Lists {
-    Refused,
-    /// An empty list could be a list of anything.
-    BytesUnlessEmpty,
-    Bytes,
-}
+use super::{Lists, Miss, Scalar, passed_on};
 
 /// Gives `take` the scalar at `path`.
 #[inline]
@@ -150,6 +66,8 @@ impl<'a, F: FnMut(Scalar<'_>) -> Result<(), Miss>> Serializer for Walk<'a, F> {
     type SerializeStruct = Fields<'a, F>;
     type SerializeStructVariant = Fields<'a, F>;
 
+    passed_on!();
+
     scalars! {
         serialize_bool(bool) => Bool, serialize_str(&str) => Text, serialize_bytes(&[u8]) => Bytes,
         serialize_i8(i8) => Signed, serialize_i16(i16) => Signed, serialize_i32(i32) => Signed,
@@ -157,11 +75,6 @@ impl<'a, F: FnMut(Scalar<'_>) -> Result<(), Miss>> Serializer for Walk<'a, F> {
         serialize_u8(u8) => Byte, serialize_u16(u16) => Unsigned, serialize_u32(u32) => Unsigned,
         serialize_u64(u64) => Unsigned, serialize_u128(u128) => WideUnsigned,
         serialize_f32(f32) => Float, serialize_f64(f64) => Double,
-    }
-
-    #[inline]
-    fn serialize_char(self, value: char) -> Result<(), Miss> {
-        self.scalar(Scalar::Text(value.encode_utf8(&mut [0; 4])))
     }
 
     #[inline]
@@ -180,11 +93,6 @@ impl<'a, F: FnMut(Scalar<'_>) -> Result<(), Miss>> Serializer for Walk<'a, F> {
     }
 
     #[inline]
-    fn serialize_unit_struct(self, _: &'static str) -> Result<(), Miss> {
-        Err(Miss::Null)
-    }
-
-    #[inline]
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<(), Miss> {
         self.scalar(Scalar::Text(variant))
     }
@@ -195,27 +103,11 @@ impl<'a, F: FnMut(Scalar<'_>) -> Result<(), Miss>> Serializer for Walk<'a, F> {
     }
 
     #[inline]
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
-        _: &'static str,
-        _: u32,
-        variant: &'static str,
-        value: &T,
-    ) -> Result<(), Miss> {
-        value.serialize(self.variant(variant)?)
-    }
-
-    #[inline]
     fn serialize_seq(self, _: Option<usize>) -> Result<ByteList<'a, F>, Miss> {
         if self.lists == Lists::Refused || !self.path.is_empty() {
             return Err(self.not_scalar());
         }
         Ok(ByteList { walk: self, bytes: Vec::new() })
-    }
-
-    #[inline]
-    fn serialize_tuple(self, _: usize) -> Result<ByteList<'a, F>, Miss> {
-        self.serialize_seq(None)
     }
 
     #[inline]
@@ -242,17 +134,6 @@ impl<'a, F: FnMut(Scalar<'_>) -> Result<(), Miss>> Serializer for Walk<'a, F> {
     #[inline]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Fields<'a, F>, Miss> {
         self.fields()
-    }
-
-    #[inline]
-    fn serialize_struct_variant(
-        self,
-        _: &'static str,
-        _: u32,
-        variant: &'static str,
-        _: usize,
-    ) -> Result<Fields<'a, F>, Miss> {
-        self.variant(variant)?.fields()
     }
 }
 
