@@ -1,6 +1,7 @@
 """A workload's input in its topics, and the verdict on what a program makes of it."""
 
 import json
+import math
 import subprocess
 import time
 
@@ -10,7 +11,7 @@ from .programs import Failure
 from .stack import Json, Stack
 from .workloads import DEAD_LETTERS, Workload
 
-# How long the last outputs may take once the topic's end is where it should be, which markers bring a little early.
+# How long to wait for the next of the last outputs. Markers bring a topic's end to its mark a little early.
 LAST_OUTPUTS_SECONDS = 30
 
 
@@ -81,8 +82,10 @@ class Feed:
         self._missing(is_over=True)
 
     def check_all(self, instance: Instance) -> None:
-        deadline = time.monotonic() + LAST_OUTPUTS_SECONDS
+        deadline, fewest = math.inf, math.inf
         while missing := self._missing():
-            if time.monotonic() > deadline:
+            if missing < fewest:
+                deadline, fewest = time.monotonic() + LAST_OUTPUTS_SECONDS, missing
+            elif time.monotonic() > deadline:
                 raise instance.failure(f"{missing} of the followed outputs and dead letters are left out")
             time.sleep(0.2)
