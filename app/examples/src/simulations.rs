@@ -8,7 +8,7 @@ use potok::testing::{Fault, Pipeline, Report, TestRecord, secs};
 use serde::Serialize;
 use serde_json::json;
 
-const SEEDS: u64 = 60;
+const SEEDS: u64 = 120;
 
 fn example(name: &str) -> Result<(Pipeline, Rng)> {
     Ok((Pipeline::from_file(format!("../../config/examples/{name}.yaml"))?.partitions(3).start()?, Rng::with_seed(1)))

@@ -21,6 +21,8 @@ pub(crate) struct Seat {
     pub(crate) tasks: BTreeSet<u32>,
     /// Whether the member has yet to take in the generation's assignment. The next generation waits for that.
     pub(crate) behind: bool,
+    /// Whether its client is gone, so that no heartbeat comes.
+    is_closed: bool,
     network: Option<Arc<dyn Network>>,
     session: Duration,
     heard_at: Instant,
@@ -28,7 +30,7 @@ pub(crate) struct Seat {
 
 impl Seat {
     fn is_up(&self) -> bool {
-        self.network.as_ref().is_none_or(|network| network.is_up())
+        !self.is_closed && self.network.as_ref().is_none_or(|network| network.is_up())
     }
 }
 
@@ -48,8 +50,14 @@ impl Group {
         let earlier = self.seats.remove(instance).map(|seat| seat.tasks);
         self.rebalancing |= earlier.is_none();
         let (behind, tasks) = (earlier.is_some(), earlier.unwrap_or_default());
-        self.seats
-            .insert(instance.to_owned(), Seat { member, tasks, behind, network, session, heard_at: Instant::now() });
+        self.seats.insert(
+            instance.to_owned(),
+            Seat { member, tasks, behind, is_closed: false, network, session, heard_at: Instant::now() },
+        );
+    }
+
+    pub(crate) fn close(&mut self, member: u64) {
+        self.seats.values_mut().for_each(|seat| seat.is_closed |= seat.member == member);
     }
 
     pub(crate) fn leave(&mut self, member: u64) {

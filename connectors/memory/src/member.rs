@@ -82,5 +82,7 @@ impl Drop for Member {
             cluster.group.leave(member);
             Ok(())
         }));
+        // If that was lost, the seat stays until its session is over.
+        self.log.cluster().group.close(member);
     }
 }

@@ -15,6 +15,7 @@ mod random_history;
 mod random_state;
 mod refusals;
 mod services;
+mod simulation;
 mod state;
 mod support;
 mod timer_chains;
