@@ -6,6 +6,7 @@ mod functions;
 mod graphs;
 mod ids;
 mod keys;
+mod kit;
 mod lookups;
 mod misuse;
 mod modes;
