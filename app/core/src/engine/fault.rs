@@ -62,6 +62,12 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
+/// A cause, escaped and cut short. It can quote a record, which must not be able to forge a line of the log.
+pub fn printable_cause(cause: &str) -> String {
+    let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
+    cause.chars().take(2_000).map(escape).collect()
+}
+
 /// A key in quotes, escaped and cut short.
 pub fn printable(key: &[u8]) -> String {
     const LONGEST: usize = 200;

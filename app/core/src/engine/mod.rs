@@ -23,7 +23,7 @@ mod trace;
 pub use arrivals::Arrivals;
 pub use context::Context;
 pub use edge::{Edges, MessageType, Tap};
-pub use fault::{Fault, FaultKind, printable};
+pub use fault::{Fault, FaultKind, printable, printable_cause};
 pub use inbox::Inbox;
 pub use keys::Slot;
 pub use outbox::too_large;

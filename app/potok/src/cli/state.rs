@@ -118,9 +118,10 @@ pub(super) fn open(app: &App, spec: Spec) -> Result<Tools, Exit> {
 
 pub(super) fn run(app: &App, command: Command) -> Result<(), Exit> {
     match command {
-        Command::List(pipeline) => {
-            open(app, pipeline.load()?)?.list()?.iter().try_for_each(|state| print(serde_json::json!(state)))
-        }
+        Command::List(pipeline) => open(app, pipeline.load()?)?
+            .list()?
+            .iter()
+            .try_for_each(|state| print(serde_json::to_string(state).expect("it is plain data"))),
         Command::Get { pipeline, key, names, hex } => {
             let bytes = if hex { hex::decode(&key) } else { Ok(key.clone().into_bytes()) };
             let bytes =

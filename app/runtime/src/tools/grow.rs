@@ -28,7 +28,7 @@ impl Tools {
         let (template, widths) = (new_task(&edit.progress), edit.layout.widths.clone());
         edit.reshape();
         for progress in &mut edit.progress {
-            if progress.commit == 0 {
+            if progress.inputs.is_empty() {
                 progress.replayed = template.replayed;
             }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use potok_config::suggest;
 use potok_core::Failure;
-use potok_core::engine::printable;
+use potok_core::engine::{printable, printable_cause};
 use potok_core::format::entry::{self, TableKind};
 use potok_core::plan::{Form, StatePlan};
 
@@ -87,7 +87,7 @@ impl Tools {
                                 codecs.each_mut().map(|codec| codec.as_mut().map_or(Form::Stored, Form::Topic));
                             target
                                 .convert(from, content, to, &mut converted)
-                                .map_err(|error| refusal(error.to_string()))?;
+                                .map_err(|error| refusal(printable_cause(&error.to_string())))?;
                         }
                         // Between two tables of the changelog the bytes stay, with any fields that the type ignores.
                         writes.shift(

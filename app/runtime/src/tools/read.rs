@@ -2,7 +2,7 @@
 
 use potok_config::Clock;
 use potok_core::Failure;
-use potok_core::engine::printable;
+use potok_core::engine::{printable, printable_cause};
 use potok_core::format::entry::{self, TableKind};
 use potok_core::format::partition_of;
 use potok_core::format::progress::Progress;
@@ -103,7 +103,9 @@ impl Tools {
                     let origin = (!is_placed).then_some((task, width));
                     line.clear();
                     let entry = Entry { table, key: &key, origin, subkey, index, expires, content };
-                    entry.write(state, codec.as_mut(), &mut line).map_err(|error| unreadable(error.to_string()))?;
+                    entry
+                        .write(state, codec.as_mut(), &mut line)
+                        .map_err(|error| unreadable(printable_cause(&error.to_string())))?;
                     last = Some(key);
                     visit(&line)
                 })?;

@@ -21,7 +21,7 @@ fn state_and_timers_follow_their_keys() {
         let mut rig = Rig::after(before, &parts[0]);
         rig.log.widen("in", after).unwrap();
         rig.write(&parts[1]);
-        assert!(rig.run().is_err());
+        assert_refused(rig.run(), "`state repartition`");
         assert!(rig.apply(Tools::repartition).unwrap().states.values().all(|change| change.moved > 0));
         assert!(rig.apply(Tools::repartition).unwrap().is_harmless());
         assert_as_if_unmoved(&rig, &parts[..2]);
@@ -66,7 +66,7 @@ fn a_computation_whose_inputs_are_repartitioned_gets_more_tasks() {
     rig.run().unwrap();
     rig.write_by(&parts[1], by_last_byte);
     rig.edit("partitions: 2,", "partitions: 7,");
-    assert!(rig.run().is_err());
+    assert_refused(rig.run(), "`state repartition`");
     assert_eq!(rig.apply(Tools::repartition).unwrap().widened["rig.repartition.it.in"], 7);
     assert_as_if_unmoved(&rig, &parts[..2]);
 

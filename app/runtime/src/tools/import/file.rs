@@ -3,6 +3,7 @@
 use std::io::{BufRead, Read};
 
 use potok_core::Failure;
+use potok_core::engine::printable_cause;
 use potok_core::format::entry::TableKind;
 use potok_core::plan::Form;
 use potok_schemas::{Codec, CodecError};
@@ -28,8 +29,8 @@ impl Tools {
             }
             // Files that were joined have a BOM in the middle.
             staging.add_line(text.strip_prefix(BOM).unwrap_or(&text), text.len()).map_err(|error| {
-                let cause: String = error.to_string().chars().take(1_000).collect();
-                Failure::Stop(format!("{name} line {number}: {}; nothing was imported", escape_controls(&cause)))
+                let cause = printable_cause(&error.to_string());
+                Failure::Stop(format!("{name} line {number}: {cause}; nothing was imported"))
             })?;
             staging.spill(false)?;
         }
@@ -42,10 +43,6 @@ impl Tools {
         }
         staging.finish(edit, replace)
     }
-}
-
-pub(super) fn escape_controls(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
 impl Staging<'_> {

@@ -1,12 +1,11 @@
 //! Importing a compacted topic, such as the changelog of a store in Kafka Streams.
 
 use potok_core::Failure;
-use potok_core::engine::printable;
+use potok_core::engine::{printable, printable_cause};
 use potok_core::format::entry::{self, NEVER, TableKind};
 use potok_core::plan::{Form, StatePlan};
 use potok_schemas::{Codec, CodecError, KeyCodec};
 
-use super::file::escape_controls;
 use super::{Incoming, Staging};
 use crate::tools::placement::Origin;
 use crate::tools::snapshot::{PLAIN, each};
@@ -96,7 +95,7 @@ impl Tools {
             each(&*self.restore_plain((&topic, &info), partition, 1)?, PLAIN, &[], |key, value| {
                 let key = entry::split_key(key).0;
                 staging.add_record(state, &mut source, (partition, info.partitions), &key, value).map_err(|error| {
-                    let (key, cause) = (printable(&key), escape_controls(&error.to_string()));
+                    let (key, cause) = (printable(&key), printable_cause(&error.to_string()));
                     Failure::Stop(format!(
                         "topic {topic} partition {partition} key {key}: {cause}; nothing was imported"
                     ))
