@@ -19,6 +19,10 @@ struct GuidePipelines;
 #[doc = include_str!("../../../docs/testing.md")]
 struct Testing;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/simulation.md")]
+struct Simulation;
+
 /// The testing guide's cases pass.
 ///
 /// ```

@@ -23,7 +23,7 @@ pub trait Scheduler {
     fn wall_clock(&self) -> i64;
 
     /// Starts a thread.
-    fn spawn(&self, name: String, work: Box<dyn FnOnce() + Send>) -> usize;
+    fn spawn(&self, work: Box<dyn FnOnce() + Send>) -> usize;
 
     /// The thread that is running.
     fn current(&self) -> usize;

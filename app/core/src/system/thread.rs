@@ -62,10 +62,7 @@ impl JoinHandle {
 /// Starts a thread.
 pub fn spawn(name: impl Into<String>, work: impl FnOnce() + Send + 'static) -> JoinHandle {
     if let Some(scheduler) = scheduler() {
-        return JoinHandle {
-            thread: Thread(Kind::Simulated(scheduler.spawn(name.into(), Box::new(work)))),
-            real: None,
-        };
+        return JoinHandle { thread: Thread(Kind::Simulated(scheduler.spawn(Box::new(work)))), real: None };
     }
     let real = std::thread::Builder::new().name(name.into()).spawn(work).expect("a thread starts");
     JoinHandle { thread: Thread(Kind::Real(real.thread().clone())), real: Some(real) }

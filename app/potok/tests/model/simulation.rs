@@ -121,7 +121,7 @@ fn timers_and_ids_cross_repartitions_into_a_merge() -> Result {
         wait: { function: delay, input: words, outputs: { out: late }, params: { by: 5s } }
         it: { function: pair, inputs: { left: words, right: late } }";
     let it = fed(&spec_with("disorder: 2s", streams, computations));
-    let simulation = it.simulation().seeds(SEEDS).unordered("words").check(|run| {
+    let simulation = it.simulation().seeds(SEEDS).check(|run| {
         assert_eq!(run.values::<String>("out").len(), 180);
         Ok(())
     });
@@ -140,6 +140,28 @@ fn it_starts_from_seeded_state_and_keeps_to_a_rate() -> Result {
         assert!(stories(&it, 8)?.iter().all(|(_, out)| out.len() == 90 && out.contains(&"k1=501".to_owned())));
     }
     Ok(())
+}
+
+/// Emits each key's texts together, all under one key.
+#[function]
+struct Funnel {
+    out: Output<String>,
+}
+
+impl ProcessKey for Funnel {
+    type Input = String;
+
+    fn process_key(&mut self, texts: Batch<'_, String>, _: At) -> Result {
+        texts.for_each(|(text, at)| self.out.emit_with(at, text, Emit::new().key("all")));
+        Ok(())
+    }
+}
+
+#[test]
+fn another_order_is_a_failure_unless_the_test_allows_it() -> Result {
+    let it = fed(&single("funnel", ""));
+    assert_says(&complaint(it.simulation()), &["only the order differs", ".unordered(\"out\")"]);
+    it.simulation().seeds(5).unordered("out").run().map(drop)
 }
 
 /// Counts in a field that is not state.

@@ -80,7 +80,7 @@ impl Installed {
     /// Starts the first thread of a group.
     pub(super) fn spawn(&self, gate: Arc<Gate>, work: impl FnOnce() + Send + 'static) {
         self.scheduler.gate.replace(gate);
-        self.scheduler.spawn(String::new(), Box::new(work));
+        self.scheduler.spawn(Box::new(work));
     }
 
     pub(super) fn is_idle(&self) -> bool {
@@ -160,7 +160,7 @@ impl Scheduler for Coroutines {
         self.origin + self.now.get().as_millis() as i64
     }
 
-    fn spawn(&self, _: String, work: Box<dyn FnOnce() + Send>) -> usize {
+    fn spawn(&self, work: Box<dyn FnOnce() + Send>) -> usize {
         let body = Gn::new_opt(STACK_BYTES / size_of::<usize>(), || drop(catch_unwind(AssertUnwindSafe(work))));
         let mut threads = self.threads.borrow_mut();
         let gate = threads.get(self.current.get()).map_or_else(|| self.gate.borrow().clone(), |own| own.gate.clone());
