@@ -50,6 +50,7 @@ impl Pipeline {
         let spec = prefix_values(spec, "topic:", &format!("{name}-"));
         let folder = format!("{}/", std::path::absolute(folder).unwrap().display());
         let spec = ["schema:", "key_schema:"].iter().fold(spec, |spec, key| prefix_values(&spec, key, &folder));
+        let spec = prefix_items(&spec, "schema_references:", &folder);
         let folder = TempDir::new().unwrap();
         Self {
             kafka: kafka.clone(),
@@ -179,4 +180,24 @@ fn prefix_values(spec: &str, key: &str, prefix: &str) -> String {
         prefixed.extend([if is_key && is_relative_text { prefix } else { "" }, value]);
     }
     prefixed
+}
+
+/// Like [`prefix_values`], for each item of a list that is in brackets or on lines of its own.
+fn prefix_items(spec: &str, key: &str, prefix: &str) -> String {
+    let prefix_list = |rest: &str| {
+        let (length, separators) = if rest.trim_start().starts_with('[') {
+            (rest.find(']').unwrap_or(0), &["[", ","][..])
+        } else {
+            let is_item = |line: &&str| line.trim_start().chars().next().is_none_or(|first| "-#".contains(first));
+            (rest.split_inclusive('\n').take_while(is_item).map(str::len).sum(), &["- "][..])
+        };
+        let (list, after) = rest.split_at(length);
+        let items = separators
+            .iter()
+            .fold(list.to_owned(), |list, separator| list.replace(separator, &format!("{separator} {key}")));
+        prefix_values(&items, key, prefix).replace(&format!(" {key}"), "") + after
+    };
+    let mut pieces = spec.split(key);
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |prefixed, rest| prefixed + key + &prefix_list(rest))
 }

@@ -62,6 +62,21 @@ fn inputs_with_different_partition_counts_are_refused_until_the_computation_has_
 }
 
 #[test]
+fn a_topic_with_other_partitions_and_another_partitioner_joins_once_it_is_repartitioned() {
+    let streams = ["in: { topic: in, format: text }", "wide: { topic: wide, format: text, repartition: true }"];
+    let meet = "meet: { function: meet, inputs: { left: in, right: wide } }";
+    let mut run = Scenario::with_streams(PARTITIONS, &streams, &[meet]);
+    let wide = run.pipeline.topic("wide");
+    run.kafka.create_topic(&wide, 7, &[]);
+    run.write(keys().map(|key| Record::new(key, "left")));
+    run.kafka.write(&wide, keys().zip(0..).map(|(key, at)| Record::new(key, "right").in_partition(at % 7)));
+
+    run.instance("a").run_to_end(0);
+    keys().for_each(|key| run.expect(&key, "met"));
+    run.assert_final_output();
+}
+
+#[test]
 fn a_record_with_no_key_holds_up_only_its_partition() {
     let mut run = Scenario::new(2, "keep: { function: latest, input: in, outputs: { previous: out } }");
     run.ask([(Record::new("held up", "before").in_partition(0), "none")]);

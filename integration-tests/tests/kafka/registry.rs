@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use potok::components::Registry as _;
 use potok_config::{Overrides, RegistrySpec, Spec};
-use potok_integration_tests::{Certificates, Kafka, Registry, unique_name, wait_for, wait_until};
+use potok_integration_tests::{Certificates, Kafka, Pipeline, Registry, repository, unique_name, wait_for, wait_until};
 use potok_registry::HttpRegistry;
 use potok_schemas::{Codec, RegistryError, Standing};
 use serde_json::{Value, json};
@@ -55,7 +55,6 @@ fn a_secured_registry_that_fails_for_a_while_is_awaited_and_costs_no_record() {
     let (kafka, gateway) = (Kafka::shared(), Gateway::start(&format!("Bearer {TOKEN}")));
     let mut ledger = Ledger::with_payments(&kafka, 2_000);
     ledger.pipeline.configure("registry", with(tls_settings(&gateway), json!({"token": "${TOKEN}"})));
-    ledger.pipeline.configure("dead_letters", json!(true));
     let output = ledger.pipeline.topic("balances");
     gateway.fail_with(Some(500));
     let mut process = ledger.pipeline.instance("a").env("TOKEN", TOKEN).start();
@@ -70,7 +69,7 @@ fn a_secured_registry_that_fails_for_a_while_is_awaited_and_costs_no_record() {
     gateway.fail_with(None);
     ledger.await_output();
     process.stop();
-    assert_eq!(kafka.read(&ledger.pipeline.internal_topic("dead-letters")), []);
+    assert_eq!(kafka.read(&ledger.pipeline.topic("ledger-dead-letters")), []);
     assert!(!process.log().contains(TOKEN) && !process.log().contains("PRIVATE KEY"));
 }
 
@@ -181,4 +180,11 @@ fn a_review_foretells_what_the_subject_does() {
     assert!(matches!(register(&retyped), Err(RegistryError::Refused(_))));
     assert_eq!((review(&narrower).standing, review(&narrower).unreadable), (Standing::Accepted, vec![]));
     register(&narrower).unwrap();
+}
+
+#[test]
+fn a_tests_pipeline_finds_the_files_that_its_schemas_refer_to() {
+    let spec = "a: { schema_references: [@x, '/y', '@z'], b: [x] }\nschema_references:\n  - @x-1\n  - /y\nc:\n  - x\n";
+    let folder = format!("{}/", repository().join("config/examples").display());
+    assert_eq!(Pipeline::new(&Kafka::shared(), &spec.replace('@', "")).spec, spec.replace('@', &folder));
 }
