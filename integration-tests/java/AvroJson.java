@@ -66,7 +66,7 @@ final class AvroJson {
             }
             case MAP -> {
                 ObjectNode entries = NODES.objectNode();
-                ((Map<?, ?>) value).forEach((key, item) -> entries.set(key.toString(), of(schema.getValueType(), item)));
+                ((Map<?, ?>) value).forEach((k, item) -> entries.set(k.toString(), of(schema.getValueType(), item)));
                 yield entries;
             }
             case RECORD -> {

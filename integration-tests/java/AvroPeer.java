@@ -81,7 +81,7 @@ public final class AvroPeer {
     }
 
     private static JsonNode read(Schema writer, Schema reader, byte[] bytes) throws IOException {
-        // Given the length, the library holds an array's count against the size of the reader's items, not the writer's.
+        // Given the length, the library checks an array's count by the size of the reader's items, not the writer's.
         var stream = new BufferedInputStream(new ByteArrayInputStream(bytes));
         BinaryDecoder in = DecoderFactory.get().binaryDecoder(stream, null);
         Object value = new GenericDatumReader<Object>(writer, reader).read(null, in);
