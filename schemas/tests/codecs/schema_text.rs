@@ -24,6 +24,7 @@ fn an_error_has_the_line_of_the_file() {
     assert_refused(parse("/* one\ntwo */\n// three\n{\"type\" \"int\"}"), "line 4 column 9");
     assert_refused(parse("// one\n{\"type\": / \"int\"}"), "line 2");
     assert_refused(parse(" \n"), "it is empty");
+    assert_refused(parse(r#""a\n\u001b[31m""#), r"a\n\u{1b}[31m");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The rules of the programming model, checked with no broker.
 
+mod avro;
 mod components;
 mod errors;
 mod functions;

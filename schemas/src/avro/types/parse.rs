@@ -21,8 +21,10 @@ impl Types {
     }
 }
 
+/// The parser quotes the schema as it is, control characters included, and at any length.
 fn invalid(cause: String) -> String {
-    format!("not a valid Avro schema: {cause}")
+    let shown = |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
+    format!("not a valid Avro schema: {}", cause.chars().take(400).map(shown).collect::<String>())
 }
 
 fn flatten(text: &str) -> Result<(Types, Defaults), String> {
