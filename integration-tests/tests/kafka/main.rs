@@ -9,6 +9,7 @@ mod commits;
 mod connections;
 mod contract;
 mod dead_letters;
+mod deploy;
 mod disks;
 mod examples;
 mod expiry;

@@ -7,4 +7,5 @@ mod manual;
 mod program;
 mod spellings;
 mod streaming;
+mod topics;
 mod validation;

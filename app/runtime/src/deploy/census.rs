@@ -31,7 +31,7 @@ pub(super) fn take<'t>(
     let (mut records, mut bytes, mut is_whole) = (0, 0, true);
     for ((start, end), partition) in starts.into_iter().zip(ends).zip(0..) {
         let mut entries = BTreeSet::new();
-        scanner.read(&[Stretch { topic, partition, offsets: start..end }], |_, record| {
+        scanner.read(&[Stretch { topic, partition, offsets: start..end, may_be_open: false }], |_, record| {
             let key = record.key.unwrap_or_default();
             if let Ok((table, entry)) = entry::split_table(key)
                 && let Some((table, width)) = tables.get_key_value(table)

@@ -123,12 +123,12 @@ pub(super) fn check(
             let committed = record.zip(input).and_then(|(record, input)| record.get(&input.id).offset);
             let tail = start.max(end - RECORDS);
             let from = committed.unwrap_or(if skips_history { tail } else { start }).max(start);
-            next.push((index, Stretch { topic, partition, offsets: from..tail }));
-            newest.push((index, Stretch { topic, partition, offsets: tail..end }));
+            next.push((index, Stretch { topic, partition, offsets: from..tail, may_be_open: false }));
+            newest.push((index, Stretch { topic, partition, offsets: tail..end, may_be_open: true }));
         }
         samples.insert(index, Sample { partitions: live.partitions, ..Sample::default() });
     }
-    for stretches in [next, newest] {
+    for stretches in [newest, next] {
         let (owners, stretches): (Vec<_>, Vec<_>) = stretches.into_iter().unzip();
         let mut left = vec![RECORDS; stretches.len()];
         scanner.read(&stretches, |at, record| {

@@ -11,11 +11,16 @@ use potok_core::{Failure, Record, Records};
 /// How long the broker may stay silent.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// How long a stretch that may lie behind an open transaction is waited for, once the broker has answered.
+const GRACE: Duration = Duration::from_millis(500);
+
 /// Some offsets of one partition.
 pub(super) struct Stretch<'a> {
     pub(super) topic: &'a str,
     pub(super) partition: u32,
     pub(super) offsets: Range<i64>,
+    /// Whether it may begin inside an open transaction. A reader there hears nothing, not even that it has caught up.
+    pub(super) may_be_open: bool,
 }
 
 /// A reader that connects when it first has to.
@@ -41,15 +46,15 @@ impl<'a> Scanner<'a> {
             let limits = ReadLimits { prefetch: 1 << 20, patience: Duration::from_millis(5) };
             let consumer = self.consumer.take().map_or_else(|| self.log.consumer(limits), Ok)?;
             let consumer = self.consumer.insert(consumer).clone();
-            open.push((index, consumer.open(stretch.topic, stretch.partition, Some(stretch.offsets.start))?));
+            open.push((index, consumer.open(stretch.topic, stretch.partition, Some(stretch.offsets.start))?, None));
         }
         let mut heard = Instant::now();
-        while let Some((first, _)) = open.first() {
+        while let Some((first, ..)) = open.first() {
             if heard.elapsed() > PATIENCE {
                 return Err(Failure::Retry(format!("cannot read topic {}", stretches[*first].topic)));
             }
             let mut is_idle = true;
-            for (index, mut reader) in std::mem::take(&mut open) {
+            for (index, mut reader, mut answered) in std::mem::take(&mut open) {
                 let (stretch, mut records) = (&stretches[index], Records::default());
                 let fetched = reader.fetch(&mut records, 1_024)?;
                 if fetched == Fetched::OutOfRange {
@@ -60,8 +65,12 @@ impl<'a> Scanner<'a> {
                 let goes_on = records
                     .iter()
                     .all(|(place, record)| place.offset < end && visit(index, record) && place.offset + 1 < end);
-                if goes_on && fetched == Fetched::More {
-                    open.push((index, reader));
+                let is_stuck = stretch.may_be_open
+                    && records.is_empty()
+                    && reader.known_end().is_some()
+                    && answered.get_or_insert_with(Instant::now).elapsed() > GRACE;
+                if goes_on && fetched == Fetched::More && !is_stuck {
+                    open.push((index, reader, answered));
                 }
             }
             if is_idle && !open.is_empty() {

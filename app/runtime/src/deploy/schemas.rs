@@ -10,7 +10,15 @@ use super::report::{Cause, Change, Report};
 
 pub(super) fn compare(plan: &Plan, depth: Depth, report: &mut Report) -> Result<(), Failure> {
     for (index, topic) in plan.topics.iter().enumerate() {
-        for SchemaReview { part, subject, standing, unreadable } in topic.codec.review().map_err(failure(topic))? {
+        let reviews = match topic.codec.review().map_err(failure(topic)) {
+            // A run may be allowed to use schemas, and not to look through their subjects.
+            Err(Failure::Stop(cause)) if depth != Depth::Review => {
+                report.warn(Cause::IncompatibleSchema, format!("cannot check {cause}"));
+                continue;
+            }
+            reviews => reviews?,
+        };
+        for SchemaReview { part, subject, standing, unreadable } in reviews {
             let what = format!("the {part} schema of topic {}", topic.name);
             match standing {
                 Standing::Accepted if topic.written => {
