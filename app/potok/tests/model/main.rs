@@ -2,6 +2,7 @@
 
 mod avro;
 mod components;
+mod dead_letters;
 mod errors;
 mod functions;
 mod graphs;
