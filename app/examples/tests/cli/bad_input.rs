@@ -1,12 +1,15 @@
 //! Files and lines that cannot be used.
 
-use crate::program::{Desk, counts, example, lines};
+use crate::program::{Desk, EXAMPLES, counts, example, lines};
 
 const PAYMENT: &str = r#"{"id": 1, "account": "ann", "amount": 70, "at": 1000}"#;
 const BALANCE: &str = r#"{"topic":"balances","key":"ann","value":{"account":"ann","balance":70,"payments":1,"last_payment":1,"at":1000}}"#;
 
 #[test]
 fn a_bad_line_is_named_and_what_came_before_it_is_printed() {
+    // With dead letters, the run would go on past the overflow.
+    let spec = std::fs::read_to_string(example("ledger")).unwrap().replace("dead_letters:", "# dead_letters:");
+    let spec = spec.replace("../../", &format!("{EXAMPLES}/../../"));
     for (bad, cause) in [
         (r#"{"id": 2,"#, "at column 9"),
         (r#"{"id": 2, "amount": 1, "at": 1}"#, "`account` is missing"),
@@ -14,8 +17,8 @@ fn a_bad_line_is_named_and_what_came_before_it_is_printed() {
         (r#"{"id": 2, "account": "ann", "amount": 1.5, "at": 1}"#, "field `amount`"),
         (r#"{"id": 2, "account": "ann", "amount": 9223372036854775807, "at": 1}"#, "the balance overflows"),
     ] {
-        let desk = Desk::new().file("pay.jsonl", lines(&[PAYMENT, "", bad, PAYMENT]));
-        let out = desk.run(&example("ledger"), &["payments=pay.jsonl"]).fails(1, &["pay.jsonl line 3", cause]);
+        let desk = Desk::new().file("a.yaml", &spec).file("pay.jsonl", lines(&[PAYMENT, "", bad, PAYMENT]));
+        let out = desk.run("a.yaml", &["payments=pay.jsonl"]).fails(1, &["pay.jsonl line 3", cause]);
         assert_eq!(out, lines(&[BALANCE]), "{bad}");
     }
 }
