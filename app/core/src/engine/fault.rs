@@ -37,9 +37,7 @@ impl Fault {
     /// The message, with `place` for where the record is.
     pub fn describe(&self, place: impl fmt::Display) -> String {
         let key = self.key.as_ref().map(|key| format!(", key {key}")).unwrap_or_default();
-        // A cause can quote a record, which must not be able to forge a line of the log.
-        let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-        let cause: String = self.short_cause().chars().map(escape).collect();
+        let cause = printable_cause(self.short_cause());
         format!("`{}` failed at {place}{key}: {cause}", self.node)
     }
 

@@ -130,6 +130,7 @@ fn one_bad_line_changes_nothing_and_is_named() {
         (r#"{"state":"it.bell","key":"a","due":"02/01/2024"}"#, "ISO 8601"),
         (r#"{"state":"it.sum","key":"a","#, "EOF"),
         (r#"["it.sum","a"]"#, "one JSON object"),
+        (&format!("{SUM}\r{SUM}"), "CR alone"),
         (&deep, "recursion limit"),
         (&large, "max.message.bytes"),
         (&"x".repeat(9 << 20), "longer than 8 MiB"),

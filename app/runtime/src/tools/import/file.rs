@@ -56,6 +56,8 @@ impl Staging<'_> {
         let text = text.trim_ascii_end();
         if text.is_empty() {
             return Ok(());
+        } else if text.windows(2).any(|pair| pair == b"\r{") {
+            return Err(bad("the lines end in CR alone; save the file with LF or CRLF".to_owned()));
         } else if !text.trim_ascii_start().starts_with(b"{") {
             return Err(bad("each line must be one JSON object".to_owned()));
         }
