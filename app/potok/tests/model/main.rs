@@ -13,6 +13,7 @@ mod lookups;
 mod misuse;
 mod modes;
 mod parameters;
+mod random_deployments;
 mod random_epochs;
 mod random_history;
 mod random_state;
