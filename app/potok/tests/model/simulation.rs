@@ -121,7 +121,7 @@ fn timers_and_ids_cross_repartitions_into_a_merge() -> Result {
         wait: { function: delay, input: words, outputs: { out: late }, params: { by: 5s } }
         it: { function: pair, inputs: { left: words, right: late } }";
     let it = fed(&spec_with("disorder: 2s", streams, computations));
-    let simulation = it.simulation().seeds(SEEDS).check(|run| {
+    let simulation = it.simulation().seeds(2 * SEEDS).check(|run| {
         assert_eq!(run.values::<String>("out").len(), 180);
         Ok(())
     });

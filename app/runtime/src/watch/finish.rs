@@ -9,32 +9,54 @@ use std::time::Duration;
 use potok_core::Failure;
 use potok_core::log::Log;
 use potok_core::plan::{InputPlan, Layout, Plan};
-use potok_core::system::thread;
+use potok_core::system::{Instant, thread};
 
 use super::Ends;
 use crate::commit_record::{BACKLOG, CommitRecord, FLUSHED};
 use crate::session::Session;
 use crate::topics;
 
+const RENEW_EVERY: Duration = Duration::from_secs(2);
+
 #[derive(Default)]
 pub(super) struct Finish {
     ends: Ends,
+    /// When the ends between stages are next taken again.
+    renew_at: Option<Instant>,
 }
 
 impl Finish {
     /// Tells the workers of each end that is new. Returns whether every stage is finished.
     pub(super) fn advance(&mut self, session: &Session, fire_timers: bool) -> Result<bool, Failure> {
         // An earlier run's records can say that all is done, while a task that loads would find a reason to stop.
-        let (known, loaded) = (self.ends.len(), session.unheard.lock().as_ref().is_some_and(|tasks| tasks.is_empty()));
+        let loaded = session.unheard.lock().as_ref().is_some_and(|tasks| tasks.is_empty());
+        if fire_timers {
+            self.renew(session)?;
+        }
         let directions = session.directions();
         let finished = self.check(session.plan(), &session.layout, &*session.runtime.log, |input, record, end| {
             let replayed = directions.replays.is_empty() || record.control >= directions.version;
             replayed && has_reached(session.plan(), input, record, end, fire_timers)
         });
-        if self.ends.len() > known {
+        if self.ends != directions.ends {
             session.direct(|directions| directions.ends = self.ends.clone());
         }
         finished.map(|finished| finished && loaded)
+    }
+
+    /// A finished writer's topic can still grow by markers and watermarks, so two copies can take different ends. The
+    /// one with the later end would wait for the other's tasks, and never let its own fire their timers downstream.
+    fn renew(&mut self, session: &Session) -> Result<(), Failure> {
+        if self.renew_at.is_some_and(|at| Instant::now() < at) {
+            return Ok(());
+        }
+        for (_, input) in session.plan().inputs().filter(|(_, input)| input.upstream.is_some()) {
+            if let Some(ends) = self.ends.get_mut(&input.id) {
+                *ends = session.runtime.log.ends(&input.topic_name, 0..ends.len() as u32)?;
+            }
+        }
+        self.renew_at = Some(Instant::now() + RENEW_EVERY);
+        Ok(())
     }
 
     fn check(

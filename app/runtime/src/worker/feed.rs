@@ -30,6 +30,8 @@ struct Input {
     reader: Option<Box<dyn Reader>>,
     heard_at: Instant,
     idle: bool,
+    /// Where a finite run ends.
+    end: Option<i64>,
 }
 
 pub(super) struct Feed {
@@ -54,6 +56,7 @@ impl Feed {
                 reader: None,
                 heard_at: Instant::now(),
                 idle: false,
+                end: None,
             })
             .collect();
         Self { inputs, fetched: Records::default(), trail: VecDeque::new(), backoff: Backoff::default() }
@@ -110,7 +113,12 @@ impl Feed {
         let mut news = false;
         for (inbox, input) in stage.inboxes_mut().iter_mut().zip(&mut self.inputs) {
             inbox.pause(draining && inbox.plan().upstream.is_none());
-            inbox.end_at(directions.ends.get(&inbox.plan().id).map(|ends| ends[partition as usize]));
+            let end = directions.ends.get(&inbox.plan().id).map(|ends| ends[partition as usize]);
+            // The inbox has dropped what the reader fetched past the old end.
+            if std::mem::replace(&mut input.end, end).is_some_and(|old| Some(old) != end) {
+                input.reader = None;
+            }
+            inbox.end_at(end);
             let Some((view, group)) = directions.time.as_ref().zip(group).filter(|_| !draining) else { continue };
             let Some(ends) = view.ends.get(&inbox.plan().id) else { continue };
             let silent =
