@@ -73,6 +73,11 @@ impl Kafka {
         self.ends_at(topic, "read_uncommitted")
     }
 
+    /// Each partition's oldest offset.
+    pub fn starts(&self, topic: &str) -> Vec<i64> {
+        self.bounds(topic, "read_uncommitted").into_iter().map(|(start, _)| start).collect()
+    }
+
     /// Waits until no transaction is open in a topic.
     #[track_caller]
     pub fn await_stable(&self, topic: &str) {
@@ -83,9 +88,13 @@ impl Kafka {
 
     /// A group's committed offset in each partition; 0 where it has none.
     pub fn committed(&self, group: &str, topic: &str) -> Vec<i64> {
-        let (partitions, consumer) = (self.at_beginning(topic), self.consumer(group, "read_committed"));
+        self.committed_at(group, topic, "read_committed")
+    }
+
+    fn committed_at(&self, group: &str, topic: &str, isolation: &str) -> Vec<i64> {
+        let partitions = self.at_beginning(topic);
         let offsets = wait_for(&format!("the offsets of {group}"), || {
-            let offsets = consumer.committed_offsets(partitions.clone(), ATTEMPT).ok()?;
+            let offsets = self.consumer(group, isolation).committed_offsets(partitions.clone(), ATTEMPT).ok()?;
             let complete = offsets.elements().iter().all(|element| element.error().is_ok());
             complete.then_some(offsets)
         });
@@ -105,15 +114,27 @@ impl Kafka {
     pub fn await_progress(&self, group: &str, topic: &str) {
         let ends = self.ends(topic);
         wait_until(&format!("{group} to get past {ends:?} in {topic}"), || {
-            self.committed(group, topic).iter().zip(&ends).all(|(committed, end)| committed > end)
+            // Each look makes a client, and a cluster that is recovering needs the cores.
+            std::thread::sleep(ATTEMPT / 10);
+            // Under load some transaction always holds the offsets, so this does not wait for them to be stable.
+            self.committed_at(group, topic, "read_uncommitted")
+                .iter()
+                .zip(&ends)
+                .all(|(committed, end)| committed > end)
         });
     }
 
     fn ends_at(&self, topic: &str, isolation: &str) -> Vec<i64> {
-        let consumer = self.consumer("observer", isolation);
-        let end = |partition| Some(consumer.fetch_watermarks(topic, partition, ATTEMPT).ok()?.1);
+        self.bounds(topic, isolation).into_iter().map(|(_, end)| end).collect()
+    }
+
+    fn bounds(&self, topic: &str, isolation: &str) -> Vec<(i64, i64)> {
         let partitions = self.partitions(topic);
-        wait_for(&format!("the leaders of {topic}"), || partitions.clone().map(end).collect())
+        wait_for(&format!("the leaders of {topic}"), || {
+            // A client would go on asking the leader that it knows.
+            let consumer = self.consumer("observer", isolation);
+            partitions.clone().map(|partition| consumer.fetch_watermarks(topic, partition, ATTEMPT).ok()).collect()
+        })
     }
 }
 

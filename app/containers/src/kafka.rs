@@ -153,5 +153,7 @@ fn joined(container: &Container, options: &KafkaOptions, listener: Listener) -> 
 fn client_of(bootstrap: &str) -> ClientConfig {
     let mut config = ClientConfig::new();
     config.set("bootstrap.servers", bootstrap).set("retry.backoff.ms", "10").set("reconnect.backoff.max.ms", "500");
+    // A frozen broker is given up only when a request to it times out.
+    config.set("socket.timeout.ms", "10000");
     config
 }

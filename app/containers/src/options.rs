@@ -126,7 +126,7 @@ impl KafkaOptions {
     fn replication(&self) -> String {
         let (replicas, in_sync) = (self.brokers, self.brokers / 2 + 1);
         // A lone broker has nobody to hand over to, so nothing is gained by giving up on it early.
-        let session = if replicas == 1 { 9_000 } else { 4_000 };
+        let session = if replicas == 1 { 9_000 } else { 6_000 };
         format!(
             "default.replication.factor={replicas}
              min.insync.replicas={in_sync}

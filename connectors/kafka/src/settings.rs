@@ -74,6 +74,9 @@ impl Settings {
             ("retry.backoff.ms", &20),
             ("reconnect.backoff.max.ms", &1_000),
             ("socket.keepalive.enable", &true),
+            // A frozen broker keeps its connections, and a client turns from it only when a request has timed out.
+            ("socket.timeout.ms", &10_000),
+            ("socket.connection.setup.timeout.ms", &10_000),
             ("enable.metrics.push", &false),
         ];
         let text = |(name, value): &(&str, &dyn ToString)| ((*name).to_owned(), value.to_string());
@@ -165,7 +168,13 @@ impl Settings {
             }
             None => defaults.push(("message.timeout.ms", &10_000)),
         }
-        self.config(&defaults, Some(&self.0.kafka.producer), &fixed)
+        let mut config = self.config(&defaults, Some(&self.0.kafka.producer), &fixed);
+        // librdkafka then fits it to the transaction's timeout, which it must not exceed.
+        let is_given = |properties: &Properties| properties.contains_key("socket.timeout.ms");
+        if name.is_some() && !is_given(&self.0.kafka.properties) && !is_given(&self.0.kafka.producer) {
+            config.remove("socket.timeout.ms");
+        }
+        config
     }
 
     /// A producer for a tool's one transaction.

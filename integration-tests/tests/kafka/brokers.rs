@@ -1,16 +1,27 @@
 //! Three brokers that fail under load. Every topic has three replicas, and a write needs two.
 
+use std::sync::Mutex;
+use std::time::Instant;
+
 use potok_integration_tests::{Broker, Kafka, Process};
 
 use crate::fixtures::{Load, RUNNING, TASKS};
 
-/// Runs `faults` on one copy that is at work, and checks its output.
+/// Runs `faults`, which mend what they break, on a cluster that the next test can then have.
 fn under_load(faults: impl FnOnce(&Kafka, &Load, &mut Process)) {
-    let kafka = Kafka::options().three_brokers().start();
-    let mut load = Load::start(&kafka);
+    static SPARE: Mutex<Option<Kafka>> = Mutex::new(None);
+    let spare = SPARE.lock().unwrap().take();
+    let kafka = spare.unwrap_or_else(|| Kafka::options().three_brokers().start());
+    under_load_on(&kafka, faults);
+    *SPARE.lock().unwrap() = Some(kafka);
+}
+
+/// Runs `faults` on one copy that is at work, and checks its output.
+fn under_load_on(kafka: &Kafka, faults: impl FnOnce(&Kafka, &Load, &mut Process)) {
+    let mut load = Load::start(kafka);
     let mut copy = load.instance("a").start();
     load.await_progress();
-    faults(&kafka, &load, &mut copy);
+    faults(kafka, &load, &mut copy);
     load.await_progress();
     load.finish(|| copy.stop());
 }
@@ -19,7 +30,9 @@ fn under_load(faults: impl FnOnce(&Kafka, &Load, &mut Process)) {
 fn do_without(broker: &Broker, load: &Load, (fail, mend): Outage) {
     load.pipeline.kafka.await_in_sync();
     fail(broker);
+    let start = Instant::now();
     load.await_progress();
+    println!("every task was seen at work {:.1?} after broker {} had failed", start.elapsed(), broker.id());
     mend(broker);
     load.await_progress();
 }
@@ -31,7 +44,7 @@ const KILL: Outage = (Broker::kill, Broker::start);
 
 #[test]
 fn the_leader_of_a_changelog_is_killed() {
-    under_load(|kafka, load, _| {
+    under_load_on(&Kafka::options().three_brokers().start(), |kafka, load, _| {
         kafka.await_in_sync();
         kafka.leader(&load.pipeline.internal_topic("changelog"), 0).kill();
     });

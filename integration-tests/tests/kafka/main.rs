@@ -36,6 +36,7 @@ mod soak;
 mod standbys;
 mod state;
 mod state_tools;
+mod stored_formats;
 mod timers;
 mod typed;
 mod watermarks;

@@ -5,9 +5,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use potok_integration_tests::{Certificates, Instance, Kafka, Login, Process};
+use potok_integration_tests::{Certificates, Instance, Kafka, Login, Process, assert_holds};
 
-use crate::fixtures::{Latest, RUNNING, Tokens};
+use crate::fixtures::{Latest, Load, RUNNING, Tokens};
 
 const WRONG: &str = "mistyped-horse-battery";
 
@@ -80,26 +80,28 @@ fn a_client_certificate_works_also_with_its_key_in_the_spec() {
 fn every_client_refreshes_its_token() {
     const LIFE: u64 = 6;
     let tokens = Tokens::serve(kafka().certificates(), LIFE as i64);
-    let (mut latest, instance) = logging_in(Login::OAuth, [oauth(&tokens, Tokens::SECRET), vec![verbose()]].concat());
+    let mut load = Load::start(kafka());
+    load.pipeline.log_in_with(Login::OAuth, [oauth(&tokens, Tokens::SECRET), vec![verbose()]].concat());
+    let instance = load.instance("a").env("POTOK_LOG", "debug");
     let mut process = instance.start();
-    latest.step();
-    let (start, first_tokens) = (Instant::now(), tokens.issued());
-    while start.elapsed() < Duration::from_secs(2 * LIFE + 2) {
-        latest.step();
-    }
-    assert!(tokens.issued() >= 2 * first_tokens, "{first_tokens} tokens became {}", tokens.issued());
+    load.await_progress();
+    // Every client has been made by now, and each one's first token then runs out.
+    let first_tokens = tokens.issued();
+    assert_holds("the copy runs", Duration::from_secs(LIFE + 2), || process.is_running());
 
-    // Each of these needs a client that has had nothing to do: a rebalance and a restore, a version of the control
-    // topic, and a look at the topics after one has changed.
-    let mut second = latest.pipeline.instance("b").start();
+    // These need the producers, the readers and the admin client; then the member, and the clients that restore and ask
+    // for offsets; and last the reader of the control topic.
+    load.await_purge();
+    let mut second = load.instance("b").start();
     second.await_event(RUNNING);
-    latest.step();
+    load.await_progress();
     second.stop();
-    instance.command("resume", &[], 0);
-    latest.step();
-    instance.command("stop", &[], 0);
-    process.await_exit(0);
-    latest.assert_final_output();
+    load.await_progress();
+    assert!(tokens.issued() > 2 * first_tokens, "{first_tokens} tokens became {}", tokens.issued());
+    load.finish(|| {
+        instance.command("stop", &[], 0);
+        process.await_exit(0);
+    });
     assert_discreet(&process, &[]);
 }
 

@@ -130,6 +130,7 @@ fn a_run_under_random_faults_ends_exact_and_flat() {
         }
         measures.push(soak.measure());
     }
+    soak.load.await_purge();
     let inputs = soak.load.finish(|| soak.survivor.stop());
 
     println!("{inputs} inputs and {faults} faults in {} s; the output is exact", start.elapsed().as_secs());
