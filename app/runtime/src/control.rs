@@ -54,9 +54,9 @@ pub struct Version {
     pub values: DynamicValues,
     /// The parameters in the spec that was last deployed.
     deployed: DynamicValues,
-    /// Every order to replay dead letters so far, oldest first.
+    /// The orders to replay dead letters that this version adds. A reader moves them to its own list.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub replays: Vec<Replay>,
+    pub(crate) replays: Vec<Replay>,
     /// The names of inputs that go to the dead letters if they are bad.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub set_aside: Vec<String>,
@@ -74,11 +74,13 @@ fn is_zero(count: &u64) -> bool {
 
 /// An order to replay the pipeline's dead letters in a range of offsets.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Replay {
+pub(crate) struct Replay {
     pub(crate) topic_id: String,
     pub(crate) partition: u32,
     pub(crate) from: i64,
     pub(crate) to: i64,
+    /// How many tasks there were. Those that are added later have no part in it.
+    pub(crate) tasks: u32,
 }
 
 impl Version {
@@ -113,6 +115,7 @@ pub struct Control {
     next: i64,
     /// Every accepted version, after version 0.
     history: Vec<Version>,
+    replays: Vec<Replay>,
     inventory: Inventory,
 }
 
@@ -130,7 +133,15 @@ impl Control {
         )?;
         let mut nothing = Version::default();
         nothing.take_over(&plan);
-        let mut control = Self { plan, log, reader, next: 0, history: vec![nothing], inventory: Inventory::default() };
+        let mut control = Self {
+            plan,
+            log,
+            reader,
+            next: 0,
+            history: vec![nothing],
+            replays: Vec::new(),
+            inventory: Inventory::default(),
+        };
         control.catch_up()?;
         Ok(control)
     }
@@ -145,6 +156,11 @@ impl Control {
         &self.history[1..]
     }
 
+    /// Every order to replay dead letters, oldest first.
+    pub(crate) fn replays(&self) -> &[Replay] {
+        &self.replays
+    }
+
     /// Reads what has arrived.
     pub(crate) fn poll(&mut self) -> Result<(), Failure> {
         let mut records = Records::default();
@@ -154,8 +170,9 @@ impl Control {
             if record.key == Some(inventory::KEY.as_bytes()) {
                 self.inventory = versioned("the inventory of tables", value, inventory::VERSION)?;
             } else {
-                let version: Version = versioned("a control record", value, VERSION)?;
+                let mut version: Version = versioned("a control record", value, VERSION)?;
                 if version.number == self.current().number + 1 {
+                    self.replays.append(&mut version.replays);
                     self.history.push(version);
                 }
             }
@@ -247,7 +264,7 @@ impl Control {
             let value = serde_json::to_vec(&next).expect("a version is plain data");
             if value.len() > MOST_BYTES {
                 return Err(Failure::Stop(format!(
-                    "the dynamic parameters and the orders to replay take more than {} KiB",
+                    "the dynamic parameters, or the ranges of letters to replay, take more than {} KiB",
                     MOST_BYTES >> 10
                 )));
             }

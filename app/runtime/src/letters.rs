@@ -11,7 +11,7 @@ use potok_core::Failure;
 use potok_core::Record;
 use potok_core::format::letter::{DeadLetter, Origin};
 use potok_core::log::{Log, ReadLimits, TopicInfo};
-use potok_core::plan::{DEAD_LETTERS, Plan};
+use potok_core::plan::{DEAD_LETTERS, Plan, TASKS};
 use potok_schemas::{Codec, KEY_SCHEMA_HEADER, VALUE_SCHEMA_HEADER};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -158,7 +158,7 @@ impl Letters {
         ids: &[LetterId],
         mut visit: impl FnMut(Posted<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let orders = self.control.current().replays.iter().filter(|order| order.topic_id == self.topic.id);
+        let orders = self.control.replays().iter().filter(|order| order.topic_id == self.topic.id);
         let orders: BTreeMap<_, _> = orders.map(|order| (LetterId(order.partition, order.from), order.to)).collect();
         let (name, mut unseen) = (&self.plan.topics[DEAD_LETTERS].name, BTreeSet::from_iter(ids.iter().copied()));
         let consumer = self.log.consumer(ReadLimits { prefetch: 16 << 20, patience: Duration::from_millis(25) })?;
@@ -188,6 +188,7 @@ impl Letters {
 
     /// Orders the replay of these letters, or with none of all. One that was ordered before is not ordered again.
     pub fn replay(&mut self, ids: &[LetterId]) -> Result<Ordered, Failure> {
+        let tasks = self.log.partitions(&self.plan.topics[TASKS].name)?;
         let (mut ranges, mut outcome, mut open) = (Vec::<Replay>::new(), Ordered::default(), false);
         self.each(ids, |Posted { id: LetterId(partition, offset), replayed, letter, .. }| {
             let refusal = self.plan.replay_target(&letter).err().filter(|_| !replayed);
@@ -198,19 +199,20 @@ impl Letters {
             match ranges.last_mut().filter(adjoins) {
                 _ if !wanted => {}
                 Some(range) => range.to = offset + 1,
-                None => {
-                    ranges.push(Replay { topic_id: self.topic.id.clone(), partition, from: offset, to: offset + 1 })
-                }
+                None => ranges.push(Replay {
+                    topic_id: self.topic.id.clone(),
+                    partition,
+                    from: offset,
+                    to: offset + 1,
+                    tasks,
+                }),
             }
             refusal.into_iter().for_each(|cause| *outcome.left_out.entry(cause).or_default() += 1);
             (open, outcome.ordered) = (wanted, outcome.ordered + u64::from(wanted));
             Ok::<_, Failure>(())
         })?;
-        let known = self.control.current().replays.len();
-        let version = self.control.change("replay", None, |version| {
-            if version.replays.len() != known {
-                return Err("another replay was ordered meanwhile; nothing was changed, so try again".to_owned());
-            }
+        // Any other change that comes first may be an order for the same letters.
+        let version = self.control.change("replay", Some(self.control.current().number), |version| {
             version.replays.extend(ranges.iter().cloned());
             Ok(())
         })?;

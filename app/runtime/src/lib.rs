@@ -34,7 +34,7 @@ use potok_core::log::Log;
 use potok_core::plan::Plan;
 use potok_core::store::Stores;
 
-pub use control::{Control, Replay, RunState, Version};
+pub use control::{Control, RunState, Version};
 pub use potok_core::system::now;
 pub use services::Services;
 pub use watch::{await_drained, complete_topics};

@@ -87,7 +87,7 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
         edits,
         held: Mutex::default(),
         unheard: Mutex::default(),
-        directions: Mutex::new(Arc::new(Directions::new(plan, control.current()))),
+        directions: Mutex::new(Arc::new(Directions::new(plan, &control))),
         listeners: Mutex::default(),
         threads: Mutex::default(),
         restore_consumer: OnceLock::new(),

@@ -131,3 +131,17 @@ fn a_rate_limit_holds_work_back() {
     assert!(began.elapsed() >= Duration::from_millis(3_500), "40 inputs took only {:?}", began.elapsed());
     run.finish(&mut process);
 }
+
+#[test]
+fn an_old_copy_that_looks_at_its_topics_again_leaves_a_newer_deployment_alone() {
+    let mut run = Scenario::new(1, "label: { function: label, input: in, dynamic: { colour: red } }");
+    let mut process = run.start();
+    run.check(round("", "red 0"));
+
+    run.edit("colour: red", "colour: blue");
+    run.command("apply", &[], 0);
+    run.kafka.add_partitions(&run.input, 2);
+    process.await_events("task is running", 3);
+    run.ask(round("", "blue 0"));
+    run.finish(&mut process);
+}

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::inbox::Inbox;
 use super::keys::Keys;
-use super::stage::Verdict;
+use super::stage::{Narrowing, Verdict};
 use super::stamp::{Extra, Origin, Wake};
 use super::trace::Tracer;
 use super::{Fault, FaultKind, NO_SLOT, Slot, Stamp, printable};
@@ -62,6 +62,8 @@ pub struct Context {
 
     /// The most timers that a node fires in this batch, and the most keys that it visits.
     pub(crate) most_wakes: usize,
+    /// What bounds them further.
+    pub(super) narrowing: Option<Narrowing>,
     /// The timers and visits that have failed in earlier tries of this batch.
     pub(super) verdicts: Vec<Verdict>,
     /// A dead letter's timer, which the batch sets again.
@@ -104,6 +106,7 @@ impl Context {
             backlog: false,
             behind: false,
             most_wakes: 0,
+            narrowing: None,
             verdicts: Vec::new(),
             rearm: None,
             node: 0,
@@ -296,7 +299,11 @@ impl Context {
 
     pub(crate) fn source(&self, stamp: &Stamp) -> Option<Source<'_>> {
         let (inbox, index) = self.record(stamp)?;
-        Some(Source { topic: inbox.topic(), partition: self.partition, offset: inbox.place(index).offset })
+        Some(Source {
+            topic: inbox.topic(),
+            partition: inbox.partition(self.partition),
+            offset: inbox.place(index).offset,
+        })
     }
 
     /// Other systems store these ids, so what is hashed must never change.
@@ -318,7 +325,7 @@ impl Context {
                     Some(id) => add(&[&id.to_be_bytes()]),
                     None => add(&[
                         inbox.topic().as_bytes(),
-                        &partition,
+                        &inbox.partition(self.partition).to_be_bytes(),
                         &place.offset.to_be_bytes(),
                         &place.index.to_be_bytes(),
                     ]),

@@ -1,6 +1,6 @@
 //! Where a dead letter goes when it is replayed.
 
-use super::{Inlet, Keying, Layout, Plan};
+use super::{Inlet, Layout, Plan};
 use crate::format::letter::{DeadLetter, Origin};
 use crate::format::partition_of;
 
@@ -38,10 +38,10 @@ impl Plan {
         }
     }
 
-    /// The task that replays a letter: the one that wrote it, unless its key has moved since.
+    /// The task that replays a letter: the one that wrote it, unless its key's state has moved since.
     pub fn replay_task(&self, layout: &Layout, stage: usize, letter: &DeadLetter<'_>) -> u32 {
         let width = layout.widths[stage];
-        let moved = letter.partitions != width && self.stages[stage].keying == Keying::Key;
+        let moved = letter.partitions != width && self.stages[stage].has_keyed_state();
         letter.record.key.filter(|_| moved).map_or(letter.partition % width, |key| partition_of(key, width))
     }
 

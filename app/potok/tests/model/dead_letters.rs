@@ -46,7 +46,9 @@ macro_rules! brittle {
                 *self.count.entry(at) += 1;
                 self.texts.insert(at, &text[..1].to_owned(), ());
                 self.list.push(at, ());
-                self.alarm.set(at, at.time() + Span::from_secs(if text.len() % 2 == 0 { 3 } else { 5 }));
+                // No two are equal: whether those are merged depends on the batch, in a function that takes several inputs.
+                let delay = if text.len() % 2 == 0 { 3_000 } else { 5_000 } + *self.count.entry(at) as i64;
+                self.alarm.set(at, at.time() + Span::from_millis(delay));
                 let sizes = (*self.count.entry(at), self.texts.iter(at).count(), self.list.len(at));
                 self.out.emit(at, format!("{text}{sizes:?}"));
                 assert!(!text.contains(&self.weakness.to), "as asked");
@@ -191,6 +193,44 @@ fn the_work_that_is_done_again_is_a_fixed_share_at_any_rate_of_bad_records() -> 
             assert!(calls(percent)? < 2 * clean, "{function}: {} calls at {percent}%, {clean} at 0%", calls(percent)?);
         }
     }
+    Ok(())
+}
+
+/// Sets a timer, on which it fails for every tenth key, and has a sync hook.
+#[function(sync)]
+struct HookedAlarm {
+    alarm: Timer,
+    out: Output<String>,
+}
+
+impl Process for HookedAlarm {
+    type Input = Timed;
+
+    fn process(&mut self, input: Timed, at: At) -> Result {
+        match input {
+            Timed::Text(_) => self.alarm.set(at, at.time() + Span::from_secs(1)),
+            Timed::Alarm(_) if key(at).ends_with('0') => return Err(at.reject("bad")),
+            Timed::Alarm(_) => self.out.emit(at, String::new()),
+        }
+        Ok(())
+    }
+}
+
+impl SyncHook for HookedAlarm {
+    async fn sync(&mut self, _: At<'_>) -> Result {
+        Ok(())
+    }
+}
+
+#[test]
+fn epochs_with_a_sync_hook_commit_in_the_middle_of_a_backlog_of_bad_timers() -> Result {
+    let yaml = single("hooked_alarm", "");
+    let mut it = Pipeline::builder(&yaml).dead_letters().start()?;
+    (0..3_000).for_each(|key| it.say(&key.to_string(), 1, ""));
+    it.run()?;
+    it.say("later", 100, "");
+    it.run_epochs(20)?;
+    assert_eq!((it.out().len(), it.take_dead_letters().len()), (2_700, 300));
     Ok(())
 }
 

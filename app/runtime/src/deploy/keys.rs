@@ -35,6 +35,11 @@ impl Sample {
     fn fits(&self, partitioner: Partitioner) -> bool {
         self.misplaced(partitioner).count() * STRAYS <= self.keys.len()
     }
+
+    /// Whether its misplaced keys are those that were written when the topic had fewer partitions.
+    fn has_grown(&self, by: Partitioner) -> bool {
+        (1..self.partitions).any(|fewer| self.misplaced(by).all(|(key, partition)| by.place(key, fewer) == *partition))
+    }
 }
 
 /// The topics whose keys meet in a stage.
@@ -64,7 +69,7 @@ impl<'a> Meeting<'a> {
         self.topics.len() + usize::from(self.meets_potok) > 1
     }
 
-    fn judge(&self, plan: &Plan, samples: &BTreeMap<usize, Sample>, report: &mut Report) {
+    fn judge(&self, plan: &Plan, has_run: bool, samples: &BTreeMap<usize, Sample>, report: &mut Report) {
         let samples: Vec<_> = self.topics.iter().filter_map(|topic| Some((*topic, samples.get(topic)?))).collect();
         let allowed = if self.meets_potok { &Partitioner::ALL[..1] } else { &Partitioner::ALL };
         let common = allowed.iter().copied().find(|each| samples.iter().all(|(_, sample)| sample.fits(*each)));
@@ -94,7 +99,9 @@ impl<'a> Meeting<'a> {
                 expected.place(key, sample.partitions),
                 topic.stream.as_deref().unwrap_or_default(),
             );
-            report.note(self.is_join() && !sample.fits(expected), Cause::MisplacedKeys, message);
+            // A lookup's topic keeps the old copy of each key that is written again after it has grown.
+            let is_left_over = has_run && topic.role != Role::Public && sample.has_grown(expected);
+            report.note(self.is_join() && !sample.fits(expected) && !is_left_over, Cause::MisplacedKeys, message);
         }
     }
 }
@@ -121,7 +128,8 @@ pub(super) fn check(
         for ((start, end), partition) in bounds.zip(0..).filter(|((start, end), _)| start < end).take(PARTITIONS) {
             let record = records.get(partition as usize).and_then(Option::as_ref);
             let committed = record.zip(input).and_then(|(record, input)| record.get(&input.id).offset);
-            let tail = start.max(end - RECORDS);
+            // What has been handled may lie as it did before the topic grew.
+            let tail = start.max(end - RECORDS).max(committed.unwrap_or(start));
             let from = committed.unwrap_or(if skips_history { tail } else { start }).max(start);
             next.push((index, Stretch { topic, partition, offsets: from..tail, may_be_open: false }));
             newest.push((index, Stretch { topic, partition, offsets: tail..end, may_be_open: true }));
@@ -139,6 +147,6 @@ pub(super) fn check(
             left[at] > 0
         })?;
     }
-    meetings.iter().for_each(|meeting| meeting.judge(plan, &samples, report));
+    meetings.iter().for_each(|meeting| meeting.judge(plan, records.iter().any(Option::is_some), &samples, report));
     Ok(())
 }

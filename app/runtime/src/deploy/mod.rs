@@ -85,7 +85,10 @@ pub(crate) fn prepare(plan: &Arc<Plan>, log: &Arc<dyn Log>, depth: Depth) -> Res
     survey.report.warnings.iter().for_each(|warning| tracing::warn!("{}", warning.message));
     schemas::register(plan)?;
     let (layout, mut control) = (survey.layout()?, survey.control(plan, log)?);
-    control.deploy()?;
+    // A copy that merely looks again may have an older spec than the one that was deployed last.
+    if depth == Depth::Start || control.history().is_empty() {
+        control.deploy()?;
+    }
     let inventory = inventory::of(plan, &layout);
     if depth == Depth::Start || control.inventory().changelog != inventory.changelog {
         control.store_inventory(inventory)?;

@@ -52,7 +52,7 @@ impl Survey {
             keys::check(plan, (&topics, &records), (&pinned, depth), &mut scanner, &mut report)?;
             schemas::compare(plan, depth, &mut report)?;
         }
-        if let Some(control) = &control {
+        if let Some(control) = control.as_ref().filter(|_| depth != Depth::Again) {
             parameters::compare(plan, control.current(), &mut report);
         }
         Ok(Self { report, topics, control })

@@ -49,6 +49,11 @@ impl Tools {
                     "the pipeline itself writes topic {topic}, so it cannot catch up on it; `reset` it to a later place"
                 )));
             }
+            let joins = self.plan.joins.iter().filter(|join| !join.replicated && join.owner.is_none());
+            for join in joins.filter(|join| join.readers.contains(&stage.index)) {
+                let table = &self.plan.topics[join.topic].name;
+                bounds.insert(table.clone(), self.log.ends(table, 0..before)?);
+            }
             let ends = bounds.entry(topic.clone()).or_insert_with(|| vec![0; before as usize]);
             for ((task, last), end) in (0..before).zip(self.misplaced(&edit, input)?).zip(ends) {
                 let mut stray = None;

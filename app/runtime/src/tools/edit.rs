@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use potok_core::Failure;
-use potok_core::format::progress::Progress;
+use potok_core::format::progress::{Progress, Replayed};
 use potok_core::log::{Editor, TopicInfo, WriteLimits};
 use potok_core::plan::{CHANGELOG, CONTROL, InputPlan, Layout, TASKS};
 
@@ -38,6 +38,8 @@ pub struct Edit<'a> {
     ends: Vec<i64>,
     pub(super) records: Vec<Option<CommitRecord>>,
     pub(super) control: Version,
+    /// How many orders to replay dead letters there are.
+    pub(super) replays: usize,
     /// What the edit leaves: the topics, each task's progress, and the starts that it pins anew.
     pub(super) layout: Layout,
     pub(super) progress: Vec<Progress>,
@@ -94,6 +96,7 @@ impl Tools {
             ends,
             records,
             control,
+            replays: stored.as_ref().map_or(0, |stored| stored.replays().len()),
             layout,
             progress,
             pins,
@@ -240,6 +243,20 @@ impl<'a> Edit<'a> {
             Failure::Retry(format!("{failure}. Either all was changed or nothing; run the command again"))
         })?;
         patiently(|| self.books.store(tools, &self.layout))
+    }
+
+    /// Makes every task done with every order to replay.
+    pub(super) fn close_replays(&mut self) {
+        self.progress.iter_mut().for_each(|progress| progress.replayed = Replayed { orders: self.replays, offset: 0 });
+    }
+
+    /// A letter names its computation or its timer, and its key's partition, as they were.
+    pub(super) fn check_replayed(&self, mend: &str) -> Result<(), Failure> {
+        let has_run = |progress: &&Progress| progress.commit > 0;
+        if self.progress.iter().filter(has_run).any(|progress| progress.replayed.orders < self.replays) {
+            return Err(Failure::Stop(format!("dead letters are being replayed; {mend}")));
+        }
+        Ok(())
     }
 
     fn commit_records(&self, control: u64) -> Vec<(u32, String)> {

@@ -26,16 +26,10 @@ impl Tools {
         }
         let before: Vec<_> = self.plan.stages.iter().map(|stage| edit.width_before(stage)).collect();
         let (template, widths) = (new_task(&edit.progress), edit.layout.widths.clone());
+        edit.check_replayed(CATCH_UP)?;
         edit.reshape();
-        for progress in &mut edit.progress {
-            if progress.inputs.is_empty() {
-                progress.replayed = template.replayed;
-            }
-        }
+        edit.close_replays();
         edit.claim_inputs()?;
-        if edit.progress.iter().any(|progress| progress.replayed.orders < edit.control.replays.len()) {
-            return Err(Failure::Stop(format!("dead letters are being replayed; {CATCH_UP}")));
-        }
         self.check_abandoned_packs(&edit)?;
 
         let changed: Vec<_> =
@@ -167,7 +161,7 @@ impl Edit<'_> {
 
 /// What a new task begins with: the slowest task's time, so that no moved timer fires early and no message becomes late.
 fn new_task(tasks: &[Progress]) -> Progress {
-    let mut new = Progress { replayed: tasks[0].replayed, ..Progress::default() };
+    let mut new = Progress::default();
     for (id, input) in tasks.iter().flat_map(|task| &task.inputs) {
         let least: &mut InputProgress = new.inputs.entry(id.clone()).or_insert_with(|| input.clone());
         (least.watermark, least.system_time) =

@@ -50,6 +50,7 @@ impl Tools {
     /// Moves the state or timers of one name to the field of another; or all of a node's or a computation's.
     pub fn rename(&self, from: &str, to: &str) -> Result<Edit<'_>, Failure> {
         let mut edit = self.edit(format!("state rename {from} {to}"))?;
+        edit.check_replayed("first run the pipeline with its old names")?;
         let (stored, mut pairs) = (edit.snapshot.tables()?, Vec::new());
         for table in select(&edit.known_tables()?, from)? {
             let target = self.state_named(&format!("{to}{}", &table[2 + from.len()..])).map_err(Failure::Stop)?;

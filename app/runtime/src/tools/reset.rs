@@ -1,7 +1,7 @@
 //! Reprocessing: new positions in the inputs, and by default no state.
 
 use potok_config::{Start, suggest};
-use potok_core::format::progress::{InputProgress, Replayed};
+use potok_core::format::progress::InputProgress;
 use potok_core::plan::{InputPlan, Timing};
 use potok_core::{Failure, Position};
 
@@ -41,10 +41,11 @@ impl Tools {
             edit.check_whole()?;
         } else {
             edit.reshape();
-            if edit.check_whole().is_err() {
-                // The record of what was replayed is lost, and no letter may be replayed twice.
-                let replayed = Replayed { orders: edit.control.replays.len(), offset: 0 };
-                edit.progress.iter_mut().for_each(|progress| progress.replayed = replayed);
+            edit.close_replays();
+            if self.plan.spec.dead_letters.is_some() || edit.replays > 0 {
+                let note =
+                    "Pending replays are cancelled. Do not replay the dead letter of a record that is read again.";
+                edit.summary.notes.push(note.to_owned());
             }
         }
         for (_, input) in self.plan.inputs() {

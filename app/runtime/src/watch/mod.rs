@@ -17,7 +17,7 @@ pub(crate) use time::TimeView;
 
 use crate::backoff::Backoff;
 use crate::commit_record::CommitRecord;
-use crate::control::{Control, Replay, RunState, Version};
+use crate::control::{Control, Replay, RunState};
 use crate::session::{Outcome, Session};
 use crate::{Ending, Signals, topics};
 
@@ -45,7 +45,7 @@ pub(crate) struct Directions {
 }
 
 impl Directions {
-    pub(crate) fn new(plan: &Plan, version: &Version) -> Self {
+    pub(crate) fn new(plan: &Plan, control: &Control) -> Self {
         let mut directions = Self {
             version: 0,
             state: RunState::Running,
@@ -55,13 +55,14 @@ impl Directions {
             ends: Ends::new(),
             time: None,
         };
-        directions.obey(plan, version);
+        directions.obey(plan, control);
         directions
     }
 
-    fn obey(&mut self, plan: &Plan, version: &Version) {
+    fn obey(&mut self, plan: &Plan, control: &Control) {
+        let version = control.current();
         (self.version, self.state) = (version.number, version.state);
-        (self.replays, self.set_aside) = (version.replays[..].into(), version.set_aside[..].into());
+        (self.replays, self.set_aside) = (control.replays().into(), version.set_aside[..].into());
         match plan.check_dynamic(&version.values) {
             Ok(()) => self.values = Arc::new(version.values.clone()),
             // During an upgrade, a newer copy can store what this one cannot read.
@@ -96,7 +97,7 @@ pub(crate) fn follow_control(session: &Session, mut control: Control) -> Result<
         } else if control.current().edits != session.edits {
             session.end(Outcome::TopicsChanged);
         } else if control.history().len() > seen {
-            session.direct(|directions| directions.obey(session.plan(), control.current()));
+            session.direct(|directions| directions.obey(session.plan(), &control));
         }
     }
     Ok(())

@@ -42,7 +42,7 @@ impl Replayer {
     ) -> Result<bool, RunError> {
         let before = task.replayed();
         let mut next = before.offset.max(order.from);
-        if order.topic_id != session.layout.topics[DEAD_LETTERS].id {
+        if order.topic_id != session.layout.topics[DEAD_LETTERS].id || partition >= order.tasks {
             next = order.to;
         } else if self.letters.iter().next_back().is_none_or(|(last, _)| last.offset < next) {
             next = self.fetch(session, order, next, consumer)?;
@@ -110,9 +110,11 @@ fn take_in(session: &Session, task: &mut Task, partition: u32, record: Record<'_
     let letter = DeadLetter::decode(record).map_err(Failure::Stop)?;
     let Some(letter) = letter.filter(|letter| letter.pipeline == plan.spec.name) else { return Ok(true) };
     // The command has checked each letter against its own spec, which may be newer than this copy's.
-    let target = plan
-        .replay_target(&letter)
-        .map_err(|cause| Failure::Stop(format!("a dead letter that was ordered to be replayed cannot be: {cause}")))?;
+    let target = plan.replay_target(&letter).map_err(|cause| {
+        Failure::Stop(format!(
+            "a dead letter cannot be replayed: {cause}; first run the spec that the replay was ordered with"
+        ))
+    })?;
     if plan.replay_task(&session.layout, target.0, &letter) != partition {
         return Ok(true);
     }

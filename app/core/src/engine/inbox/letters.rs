@@ -30,14 +30,19 @@ impl Inbox {
     }
 
     /// An empty inbox whose time stands still where this one's is.
-    pub(in crate::engine) fn stand_in(&self) -> Self {
+    pub(in crate::engine) fn stand_in(&self, partition: u32) -> Self {
         let (watermark, system_time) = (Some(self.watermark()), Some(self.system_time()));
         let from = InputProgress { watermark, system_time, ..InputProgress::default() };
-        Self { paused: true, stands_in: true, ..Self::new(self.plan.clone(), false, 0, &from) }
+        Self { paused: true, stands_in: Some(partition), ..Self::new(self.plan.clone(), false, 0, &from) }
     }
 
     pub(in crate::engine) fn is_stand_in(&self) -> bool {
-        self.stands_in
+        self.stands_in.is_some()
+    }
+
+    /// The partition that its records are from, in this task.
+    pub(in crate::engine) fn partition(&self, task: u32) -> u32 {
+        self.stands_in.unwrap_or(task)
     }
 
     /// Gives a stand-in its one record.

@@ -52,8 +52,8 @@ pub struct Inbox {
     ended: bool,
     end: Option<i64>,
     paused: bool,
-    /// Whether it holds a dead letter's record in place of the partition's.
-    stands_in: bool,
+    /// If it holds a dead letter's record in place of the partition's, the partition that this was in.
+    stands_in: Option<u32>,
     /// Whether its progress has changed since the last epoch closed.
     pub(super) moved: bool,
     pub(super) late: Tally,
@@ -85,7 +85,7 @@ impl Inbox {
             ended: false,
             end: None,
             paused: false,
-            stands_in: false,
+            stands_in: None,
             moved: false,
             late: Tally::default(),
         }

@@ -27,7 +27,7 @@ impl Inbox {
     pub(super) fn mark_for(&self, time: i64, index: usize, now: i64) -> i64 {
         let written =
             Some(self.records.get(index).timestamp).filter(|stamp| *stamp >= 0).map_or(now, |stamp| stamp.min(now));
-        if self.stands_in || time > written.saturating_add(self.plan.max_ahead) {
+        if self.is_stand_in() || time > written.saturating_add(self.plan.max_ahead) {
             i64::MIN
         } else {
             time.saturating_sub(self.plan.disorder)

@@ -1,6 +1,6 @@
 //! Choosing a batch, running it through the graph, and keeping it or taking it back.
 
-use super::setback::{Setback, guarded};
+use super::setback::{Narrowing, Setback, guarded};
 use super::{MEASURE_FOR, Stage};
 use crate::engine::outbox::{Changelog, Outbox};
 use crate::engine::stamp::Origin;
@@ -51,9 +51,9 @@ impl Stage {
                     suspects.into_iter().for_each(|suspects| self.pace.suspect(suspects));
                 }
                 Err(Setback::Failed { fault, guessed: true, .. })
-                    if fault.kind == FaultKind::BadRecord && self.cx.most_wakes > 1 - inputs =>
+                    if fault.kind == FaultKind::BadRecord && Narrowing::next(&self.cx).is_some() =>
                 {
-                    wakes = Some((self.cx.origins.len() - inputs).min(self.cx.most_wakes) / 2);
+                    wakes = Narrowing::next(&self.cx);
                 }
                 Err(Setback::Failed { fault, origin: None, .. }) => return Err(*fault),
                 Err(Setback::Failed { fault, origin: Some(origin), .. }) => {
@@ -101,7 +101,14 @@ impl Stage {
             return Ok(());
         }
         self.cx.now = now;
-        self.begin_batch(0, Some(MOST_TIMERS));
+        // The hooks must not be run again for a timer that fails, so their batch fires none that it can leave. Those that
+        // their messages would overtake fire beforehand.
+        let overtakes = self.plan.nodes.iter().skip_while(|node| !node.function.sync).skip(1).any(NodePlan::wakes);
+        self.cx.backlog |= overtakes;
+        while overtakes && self.cx.backlog {
+            self.run_batch(outbox).inspect_err(|_| self.cx.verdicts.clear())?;
+        }
+        self.begin_batch(0, Some(Narrowing::NONE));
         self.attempt(true, outbox).map_err(|setback| match setback {
             Setback::Failed { fault, .. } => *fault,
             Setback::Shorten { .. } => unreachable!("a batch without inputs cannot be shorter"),
@@ -127,7 +134,7 @@ impl Stage {
     }
 
     /// Picks up to `most` inputs, in event-time order, and stamps them. `wakes` bounds its timers and visits.
-    pub(super) fn begin_batch(&mut self, most: usize, wakes: Option<usize>) {
+    pub(super) fn begin_batch(&mut self, most: usize, wakes: Option<Narrowing>) {
         let cx = &mut self.cx;
         cx.batch += 1;
         cx.origins.clear();
@@ -155,8 +162,7 @@ impl Stage {
             cx.origins.push(Origin::Record { input: input as u32, record: record as u32 });
         }
         cx.inputs = cx.origins.len();
-        let usual = MOST_TIMERS.min(self.pace.most()) + 4 * cx.inputs;
-        cx.most_wakes = wakes.unwrap_or(usual).max(usize::from(cx.inputs == 0));
+        (cx.most_wakes, cx.narrowing) = (MOST_TIMERS.min(self.pace.most()) + 4 * cx.inputs, wakes);
         cx.verdicts.iter_mut().for_each(|verdict| verdict.reached = false);
         cx.flushing = self.flushes && cx.inputs == 0 && cx.inboxes.iter().all(Inbox::is_finished);
         (cx.hold, cx.straggler, cx.backlog, cx.behind) = (i64::MAX, i64::MAX, false, false);
@@ -226,6 +232,8 @@ impl Stage {
         self.write_sinks(None, outbox)?;
         for index in 0..self.nodes.len() {
             (self.cx.node, self.cx.handling) = (index, None);
+            self.cx.most_wakes =
+                self.cx.narrowing.map_or(self.cx.most_wakes, |narrowing| narrowing.allowance(&self.cx));
             let ran = guarded(|| self.run_node(syncing.then_some(own_slot)).and_then(|()| self.measure(outbox)));
             let node = &self.plan.nodes[index];
             // What the engine noted comes first: the function may have failed because of it.

@@ -41,7 +41,13 @@ impl Stage {
                 self.decode(0);
                 self.edges.0[input as usize].clear(true);
                 let inbox = &self.cx.inboxes[input as usize];
-                self.post(inbox.origin(inbox.cursor), inbox.original(inbox.cursor), &fault, outbox);
+                self.post(
+                    inbox.origin(inbox.cursor),
+                    inbox.partition(self.cx.partition),
+                    inbox.original(inbox.cursor),
+                    &fault,
+                    outbox,
+                );
                 self.cx.inboxes[input as usize].pass_over();
                 // Whatever failed after it may not fail without it.
                 self.cx.verdicts.clear();
@@ -59,18 +65,19 @@ impl Stage {
     pub(super) fn post_verdicts(&mut self, outbox: &mut Outbox) {
         for Verdict { wake, fault, .. } in std::mem::take(&mut self.cx.verdicts).iter().filter(|each| each.reached) {
             let record = Record { key: Some(self.cx.keys.get(wake.slot)), ..Record::default() };
-            self.cx.with_origin(wake, |origin| self.post(origin, record, fault, outbox));
+            self.cx.with_origin(wake, |origin| self.post(origin, self.cx.partition, record, fault, outbox));
             self.note_letters(1);
         }
     }
 
-    fn post(&self, origin: letter::Origin<'_>, record: Record<'_>, fault: &Fault, outbox: &mut Outbox) {
+    fn post(&self, origin: letter::Origin<'_>, partition: u32, record: Record<'_>, fault: &Fault, outbox: &mut Outbox) {
         let letter = DeadLetter {
             pipeline: &self.policy.pipeline,
             node: &fault.node,
             cause: fault.short_cause(),
-            partition: self.cx.partition,
-            partitions: outbox.layout.widths[self.plan.index],
+            partition,
+            // A record that was replayed in another task is placed by its key the next time too.
+            partitions: if partition == self.cx.partition { outbox.layout.widths[self.plan.index] } else { 0 },
             origin,
             record,
             cut_from: None,
@@ -95,7 +102,7 @@ impl Stage {
         outbox: &mut Outbox,
     ) -> Result<bool, Fault> {
         self.rewind();
-        let stand_ins = self.cx.inboxes.iter().map(Inbox::stand_in).collect();
+        let stand_ins = self.cx.inboxes.iter().map(|inbox| inbox.stand_in(letter.partition)).collect();
         let inboxes = std::mem::replace(&mut self.cx.inboxes, stand_ins);
         match (target, letter.origin) {
             (Target::Input(input), letter::Origin::Record { position, id, .. }) => {

@@ -23,6 +23,7 @@ use crate::{Error, Result};
 use letters::Policy;
 pub(super) use letters::Verdict;
 use pace::Pace;
+pub(super) use setback::Narrowing;
 
 /// How long state is measured after each batch, once an entry could not be written, in milliseconds.
 const MEASURE_FOR: i64 = 60_000;

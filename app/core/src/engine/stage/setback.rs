@@ -21,6 +21,41 @@ pub(super) enum Setback {
     },
 }
 
+/// A bound on a batch's timers and visits, by which the one that fails is found.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::engine) struct Narrowing {
+    /// The most of them, in all nodes together.
+    pub(super) most: usize,
+    /// The nodes before this one have none.
+    pub(super) from_node: usize,
+}
+
+impl Narrowing {
+    pub(super) const NONE: Self = Self { most: 0, from_node: usize::MAX };
+
+    /// What to try after a failure that has several origins, if that can be narrowed.
+    pub(super) fn next(cx: &Context) -> Option<Self> {
+        let (wakes, least) = (cx.origins.len() - cx.inputs, usize::from(cx.inputs == 0));
+        let now = cx.narrowing.unwrap_or(Self { most: wakes, from_node: 0 });
+        if now.most > least {
+            return Some(Self { most: (now.most.min(wakes) / 2).max(least), ..now });
+        }
+        // A timer cannot wait while a message from an earlier node would overtake it, so that node has to wait.
+        match cx.origins.last()? {
+            Origin::Wake(wake) if wake.node as usize > now.from_node => {
+                Some(Self { from_node: wake.node as usize, ..now })
+            }
+            _ => None,
+        }
+    }
+
+    /// How many the running node may have. A batch with no input has one at least.
+    pub(super) fn allowance(self, cx: &Context) -> usize {
+        let most = if cx.node < self.from_node { 0 } else { self.most.max(usize::from(cx.inputs == 0)) };
+        most.saturating_sub(cx.origins.len() - cx.inputs)
+    }
+}
+
 impl Setback {
     pub(super) fn of(cx: &Context, node: &str, error: Error, default: FaultKind) -> Self {
         let (kind, culprit) = (error.0.kind.unwrap_or(default), error.0.culprit.or(cx.handling));

@@ -1,6 +1,8 @@
 //! Moving to more partitions. The output has to be that of a pipeline which never moved.
 
+use potok_core::format::partition_of;
 use potok_core::log::Log;
+use potok_core::{Record, Records};
 use potok_runtime::tools::Tools;
 
 use super::rig::{Numbers, Rig, assert_refused, by_last_byte, numbers};
@@ -147,4 +149,33 @@ fn a_lookup_that_would_miss_its_keys_is_refused() {
     numbers(1, 20).iter().for_each(|(key, _)| rig.log.append("rates", key, b"1").unwrap());
     rig.log.widen("rates", 4).unwrap();
     assert_refused(rig.apply(Tools::repartition), "topic rates lacks key");
+}
+
+#[test]
+fn a_computation_and_the_topic_that_it_looks_things_up_in_grow_together() {
+    let (parts, mut rig) = (parts(4), Rig::new(2));
+    let reader = "  rates: { topic: rates, format: json, partitions: 2 }\ncomputations:\n  \
+                  reader: { function: vault_reader, input: in, lookups: { known: { stream: rates } } }";
+    rig.edit("computations:", reader);
+    let write_rates = |rig: &Rig, partitions| {
+        let mut records = Records::default();
+        for (key, _) in parts.iter().flatten() {
+            records
+                .push(partition_of(key, partitions), Record { key: Some(key), value: Some(b"1"), ..Record::default() });
+        }
+        rig.log.write("rates", &records).unwrap();
+    };
+    rig.run().unwrap();
+    write_rates(&rig, 2);
+    rig.write(&parts[0]);
+    rig.run().unwrap();
+    rig.write(&parts[1]);
+
+    rig.edit("format: json, partitions: 2", "format: json");
+    ["in", "rates"].into_iter().for_each(|topic| rig.log.widen(topic, 4).unwrap());
+    write_rates(&rig, 4);
+    rig.catch_up().unwrap();
+    rig.apply(Tools::repartition).unwrap();
+    rig.write(&parts[2]);
+    assert_as_if_unmoved(&rig, &parts);
 }

@@ -4,5 +4,6 @@ mod files;
 mod growing;
 mod names;
 mod positions;
+mod replays;
 mod rig;
 mod topics;

@@ -13,6 +13,7 @@ use potok_core::plan::Plan;
 use potok_core::store::{Store, Stores};
 use potok_core::{Failure, Record, Records};
 use potok_memory::{MemoryDisk, MemoryLog, MemoryStore};
+use potok_runtime::letters::Letters;
 use potok_runtime::tools::{Edit, Summary, Tools};
 use potok_runtime::{Ending, Runtime, Services, Signals};
 use potok_schemas::{Bytes, Codec, MemoryRegistry, Registry};
@@ -203,6 +204,10 @@ impl Rig {
     /// How many records have been answered.
     pub(super) fn answers(&self) -> usize {
         self.output().values().map(Vec::len).sum()
+    }
+
+    pub(super) fn letters(&self) -> Letters {
+        Letters::open(plan(self.spec()), self.log.clone()).unwrap()
     }
 
     pub(super) fn tools(&self) -> Tools {
