@@ -86,15 +86,17 @@ impl KafkaLog {
         };
         let acl = Acl(Operation::Read, Resource::Group(&self.settings.0.name));
         let records = found.and_then(|found| each(&found, &self.tasks, tasks, metadata));
-        records.map_err(|error| self.explain(error, &self.settings.0.name)).map_err(failed_under(acl, doing))
+        records.map_err(|error| self.explain(error)).map_err(failed_under(acl, doing))
     }
 
-    /// A consumer that may not see its group looks for the coordinator until its call times out. The admin client says so.
-    fn explain(&self, error: KafkaError, group: &str) -> KafkaError {
+    /// A consumer that may not see its group says so once, and looks for the coordinator until its call times out. The admin
+    /// client must not be asked: librdkafka can abort when such a request times out while the coordinator is away.
+    fn explain(&self, error: KafkaError) -> KafkaError {
         let timed_out = error.rdkafka_error_code() == Some(Code::OperationTimedOut);
-        match timed_out.then(|| native::count_members(self.admin.inner(), group, TIMEOUT / 3)) {
-            Some(Err(code @ Code::GroupAuthorizationFailed)) => KafkaError::AdminOp(code),
-            _ => error,
+        if timed_out && self.reporter.was_denied_a_group() {
+            KafkaError::AdminOp(Code::GroupAuthorizationFailed)
+        } else {
+            error
         }
     }
 }
@@ -188,13 +190,13 @@ impl Log for KafkaLog {
         let client: BaseConsumer<_> =
             config.set("group.id", group).create_with_context(self.reporter.clone()).map_err(refused)?;
         let found = client.committed_offsets(list(topic, partitions.clone(), Offset::Invalid), TIMEOUT);
-        found
-            .and_then(|found| each(&found, topic, partitions, offset_of))
-            .map_err(|error| self.explain(error, group))
-            .map_err(failed_under(
+        native::serve(client.client(), true);
+        found.and_then(|found| each(&found, topic, partitions, offset_of)).map_err(|error| self.explain(error)).map_err(
+            failed_under(
                 Acl(Operation::Describe, Resource::Group(group)),
                 format!("read the offsets of group {group:?}"),
-            ))
+            ),
+        )
     }
 
     fn has_members(&self, group: &str) -> Result<bool, Failure> {

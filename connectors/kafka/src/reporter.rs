@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -17,13 +18,21 @@ use crate::security;
 /// An outage is logged when it begins, and again each time this has passed.
 const REPEAT: Duration = Duration::from_secs(10);
 
-/// Knows when it last warned, and whether that was of a refused login or certificate.
 #[derive(Clone, Default)]
-pub(crate) struct Reporter(Arc<Mutex<Option<(Instant, bool)>>>);
+pub(crate) struct Reporter {
+    /// When it last warned, and whether that was of a refused login or certificate.
+    last: Arc<Mutex<Option<(Instant, bool)>>>,
+    denied_a_group: Arc<AtomicBool>,
+}
 
 impl Reporter {
+    pub(crate) fn was_denied_a_group(&self) -> bool {
+        self.denied_a_group.load(Ordering::SeqCst)
+    }
+
     pub(crate) fn report(&self, code: Code, reason: &str) {
-        let mut last = self.0.lock();
+        self.denied_a_group.fetch_or(code == Code::GroupAuthorizationFailed, Ordering::SeqCst);
+        let mut last = self.last.lock();
         let mend = security::mend(code, reason);
         let is_news = last.is_none_or(|(at, was_refusal)| at.elapsed() > REPEAT || (mend.is_some() && !was_refusal));
         // That all brokers are down follows the reason why each is.
