@@ -179,7 +179,9 @@ impl Settings {
 
     /// A producer for a tool's one transaction.
     pub(crate) fn editor(&self, name: &str, limits: WriteLimits, timeout: Duration) -> ClientConfig {
-        let (mut config, timeout) = (self.producer(None, limits), timeout.as_millis().to_string());
+        let (mut config, requests) = (self.producer(None, limits), timeout.min(Duration::from_secs(10)));
+        let timeout = timeout.as_millis().to_string();
+        config.set("socket.timeout.ms", requests.as_millis().to_string());
         config.set("transactional.id", name).set("transaction.timeout.ms", &timeout).set("message.timeout.ms", timeout);
         config
     }

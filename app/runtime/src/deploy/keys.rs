@@ -117,7 +117,7 @@ pub(super) fn check(
     let meetings = plan.stages.iter().filter_map(|stage| Meeting::of(plan, stage, pinned.contains(&stage.index)));
     // A start does not wait for what can only be a warning.
     let meetings: Vec<_> = meetings.filter(|meeting| meeting.is_join() || depth == Depth::Review).collect();
-    let (mut next, mut newest, mut samples) = (Vec::new(), Vec::new(), BTreeMap::new());
+    let (mut next, mut newest, mut handled, mut samples) = (Vec::new(), Vec::new(), Vec::new(), BTreeMap::new());
     for index in meetings.iter().flat_map(|meeting| meeting.topics.iter().copied()).collect::<BTreeSet<_>>() {
         let Some(live) = topics.live[index].as_ref().filter(|live| live.partitions > 1) else { continue };
         let (topic, all) = (&*plan.topics[index].name, 0..live.partitions);
@@ -128,15 +128,16 @@ pub(super) fn check(
         for ((start, end), partition) in bounds.zip(0..).filter(|((start, end), _)| start < end).take(PARTITIONS) {
             let record = records.get(partition as usize).and_then(Option::as_ref);
             let committed = record.zip(input).and_then(|(record, input)| record.get(&input.id).offset);
-            // What has been handled may lie as it did before the topic grew.
-            let tail = start.max(end - RECORDS).max(committed.unwrap_or(start));
+            let tail = start.max(end - RECORDS);
+            let unread = committed.unwrap_or(tail).clamp(tail, end);
             let from = committed.unwrap_or(if skips_history { tail } else { start }).max(start);
             next.push((index, Stretch { topic, partition, offsets: from..tail, may_be_open: false }));
-            newest.push((index, Stretch { topic, partition, offsets: tail..end, may_be_open: true }));
+            newest.push((index, Stretch { topic, partition, offsets: unread..end, may_be_open: true }));
+            handled.push((index, Stretch { topic, partition, offsets: tail..unread, may_be_open: true }));
         }
         samples.insert(index, Sample { partitions: live.partitions, ..Sample::default() });
     }
-    for stretches in [newest, next] {
+    for (stretches, are_handled) in [(handled, true), (newest, false), (next, false)] {
         let (owners, stretches): (Vec<_>, Vec<_>) = stretches.into_iter().unzip();
         let mut left = vec![RECORDS; stretches.len()];
         scanner.read(&stretches, |at, record| {
@@ -146,6 +147,14 @@ pub(super) fn check(
             left[at] -= 1;
             left[at] > 0
         })?;
+        // What was handled before its topic grew does no harm where it lies.
+        for sample in samples.values_mut().filter(|_| are_handled) {
+            let any =
+                |holds: fn(&Sample, Partitioner) -> bool| Partitioner::ALL.into_iter().any(|by| holds(sample, by));
+            if !any(Sample::fits) && any(Sample::has_grown) {
+                sample.keys.clear();
+            }
+        }
     }
     meetings.iter().for_each(|meeting| meeting.judge(plan, records.iter().any(Option::is_some), &samples, report));
     Ok(())
