@@ -71,9 +71,9 @@ impl Process {
         self.status("VmHWM:") << 10
     }
 
-    /// The memory that it has resident, in bytes.
+    /// The memory that it has resident, in bytes, without the pages of its program.
     pub fn memory(&self) -> u64 {
-        self.status("VmRSS:") << 10
+        self.status("RssAnon:") << 10
     }
 
     /// How many threads it has.

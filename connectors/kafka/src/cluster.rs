@@ -48,6 +48,14 @@ impl KafkaLog {
         Ok(Self { settings, tasks, reporter, admin, uncommitted, stable })
     }
 
+    fn inquirer_of(&self, group: &str, isolation: &str) -> Result<BaseConsumer<Reporter>, Failure> {
+        self.settings
+            .inquirer(isolation)
+            .set("group.id", group)
+            .create_with_context(self.reporter.clone())
+            .map_err(refused)
+    }
+
     /// Hands the clients' queued errors and log lines to the reporter.
     fn served<T>(&self, answer: T) -> T {
         [self.uncommitted.client(), self.stable.client()].into_iter().for_each(|client| native::serve(client, true));
@@ -186,9 +194,7 @@ impl Log for KafkaLog {
     }
 
     fn group_offsets(&self, group: &str, topic: &str, partitions: Range<u32>) -> Result<Vec<Option<i64>>, Failure> {
-        let mut config = self.settings.inquirer("read_committed");
-        let client: BaseConsumer<_> =
-            config.set("group.id", group).create_with_context(self.reporter.clone()).map_err(refused)?;
+        let client = self.inquirer_of(group, "read_committed")?;
         let found = client.committed_offsets(list(topic, partitions.clone(), Offset::Invalid), TIMEOUT);
         native::serve(client.client(), true);
         found.and_then(|found| each(&found, topic, partitions, offset_of)).map_err(|error| self.explain(error)).map_err(
@@ -200,6 +206,16 @@ impl Log for KafkaLog {
     }
 
     fn has_members(&self, group: &str) -> Result<bool, Failure> {
+        // librdkafka aborts the process if the request below times out while it looks for the coordinator.
+        let client = self.inquirer_of(group, "read_uncommitted")?;
+        let answer = client.committed_offsets(list(&self.tasks, 0..1, Offset::Invalid), TIMEOUT);
+        native::serve(client.client(), true);
+        if let Err(error) = answer.map_err(|error| self.explain(error)) {
+            return Err(failed_under(
+                Acl(Operation::Describe, Resource::Group(group)),
+                format!("describe group {group:?}"),
+            )(error));
+        }
         match self.served(native::count_members(self.admin.inner(), group, TIMEOUT)) {
             Ok(count) => Ok(count > 0),
             Err(Code::GroupIdNotFound) => Ok(false),

@@ -11,12 +11,14 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 const HASHES: u32 = 3;
 /// With fewer bits than this for each entry, it would let most keys through.
 const LEAST_BITS: u64 = 3;
+/// It is built with this many, if it may be, and again once a quarter of them are left.
+const ROOMY_BITS: u64 = 32;
 /// A read that finds nothing costs about as much as scanning this many entries.
 const MISS: u64 = 16;
 const LEAST_MISSES: u64 = 1_000;
 
 pub(crate) struct Filter {
-    bits: usize,
+    most_bits: u64,
     bloom: RwLock<Option<AtomicBloomFilter>>,
     /// Since it was last built: the reads that it let through for nothing, and the entries that were deleted.
     misses: AtomicU64,
@@ -31,7 +33,7 @@ fn hash(table: &str, entry: &[u8]) -> u64 {
 
 impl Filter {
     pub(crate) fn new(bytes: usize) -> Self {
-        Self { bits: 8 * bytes.max(8), bloom: RwLock::default(), misses: 0.into(), deleted: 0.into() }
+        Self { most_bits: 8 * bytes as u64, bloom: RwLock::default(), misses: 0.into(), deleted: 0.into() }
     }
 
     /// Runs a read unless its key is sure to be absent. The read says whether it found anything.
@@ -61,11 +63,16 @@ impl Filter {
         entries: u64,
         scan: impl FnOnce(&mut dyn FnMut(&str, &[u8])) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_stale = self.bloom.read().is_none() || self.deleted.load(Ordering::Relaxed) > entries;
+        let (had, bits) = (
+            self.bloom.read().as_ref().map(|bloom| bloom.num_bits() as u64),
+            (entries * ROOMY_BITS).min(self.most_bits),
+        );
+        let is_outgrown = had.is_none_or(|had| had < bits && had < entries * ROOMY_BITS / 4);
+        let is_stale = is_outgrown || self.deleted.load(Ordering::Relaxed) > entries;
         let pays = self.misses.load(Ordering::Relaxed) > LEAST_MISSES + entries / MISS;
-        if is_stale && pays && entries * LEAST_BITS <= self.bits as u64 {
+        if is_stale && pays && entries * LEAST_BITS <= bits {
             *self.bloom.write() = None;
-            let bloom = AtomicBloomFilter::with_num_bits(self.bits).seed(&0).hashes(HASHES);
+            let bloom = AtomicBloomFilter::with_num_bits(bits.max(1) as usize).seed(&0).hashes(HASHES);
             scan(&mut |table, entry| _ = bloom.insert_hash(hash(table, entry)))?;
             *self.bloom.write() = Some(bloom);
             [&self.misses, &self.deleted].into_iter().for_each(|count| count.store(0, Ordering::Relaxed));

@@ -26,9 +26,13 @@ impl Stage {
         let (mut left, size) = (self.limits.batch_size, outbox.size());
         loop {
             let more = self.run_batch(outbox).inspect_err(|_| self.cx.verdicts.clear())?;
+            if !more {
+                // Inboxes that earlier batches have emptied may be filled again at once.
+                return Ok(left < self.limits.batch_size);
+            }
             left = left.saturating_sub(self.cx.origins.len().max(1));
-            if !more || left <= self.pace.most() || outbox.size() - size > BATCH_BYTES {
-                return Ok(more);
+            if left <= self.pace.most() || outbox.size() - size > BATCH_BYTES {
+                return Ok(true);
             }
         }
     }
