@@ -10,7 +10,7 @@ const FIXED: usize = 32 << 20;
 
 /// Shares of the rest, in hundredths. What they leave is for checkpoints on their way to the store, and the allocator.
 const STATE: usize = 38;
-const STORE: usize = 10;
+const STORE: usize = 6;
 const EPOCHS: usize = 18;
 const FETCHES: usize = 10;
 const SENDS: usize = 4;
