@@ -1,0 +1,1 @@
+//! Potok's standard functions, for pipelines with no Rust.

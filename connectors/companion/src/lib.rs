@@ -1,0 +1,1 @@
+//! Runs Potok functions in a process beside the worker.

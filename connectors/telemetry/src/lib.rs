@@ -1,0 +1,1 @@
+//! Potok's metrics, traces and logs, through OpenTelemetry.
