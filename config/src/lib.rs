@@ -5,6 +5,7 @@
 //! through [`Spec::error`].
 
 pub mod cases;
+mod companion;
 mod computation;
 mod error;
 mod field_path;
@@ -29,6 +30,7 @@ mod time;
 mod topics;
 mod yaml;
 
+pub use companion::CompanionSpec;
 pub use computation::{
     Clock, ComputationSpec, LookupSource, LookupSpec, Mode, NodeSpec, OutputSpec, StateSpec, TimerSpec,
 };

@@ -10,7 +10,7 @@ use crate::read::CASE_FILE_KEYS;
 use crate::yaml::Node;
 use crate::{Place, Spec, SpecError};
 
-const SECRET_SECTIONS: [&str; 4] = ["kafka", "registry", "services", "environments"];
+const SECRET_SECTIONS: [&str; 5] = ["kafka", "registry", "services", "companion", "environments"];
 /// How many characters an excerpt shows on each side of its caret.
 const REACH: usize = 100;
 

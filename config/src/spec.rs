@@ -10,7 +10,7 @@ use crate::error::Problem;
 use crate::json_schema::forms::Either;
 use crate::source::Source;
 use crate::{
-    ComputationSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings, Span, SpecError, StreamSpec,
+    CompanionSpec, ComputationSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings, Span, SpecError, StreamSpec,
     TopicSettings, TopicsSpec,
 };
 use crate::{file, read, yaml};
@@ -50,6 +50,8 @@ pub struct Spec {
     pub time: TimeSpec,
     /// The services that functions can ask for.
     pub services: Named<ServiceSpec>,
+    /// The process that runs functions in another language.
+    pub companion: CompanionSpec,
     /// The topics, and any other stream that has settings.
     pub streams: Named<StreamSpec>,
     /// The functions and graphs.

@@ -7,7 +7,7 @@ use crate::tombstone::Present;
 use crate::{CodecError, json};
 
 /// Twice what a topic's formats take, so that any record can be kept inside a function's own types.
-const MAX_DEPTH: usize = 256;
+pub(crate) const MAX_DEPTH: usize = 256;
 
 /// Appends a value of state. Unlike a [`Codec`](crate::Codec), it writes a `None` as a value.
 #[inline]

@@ -6,9 +6,9 @@ use serde::de::value::SeqDeserializer;
 use serde::de::{DeserializeOwned, IntoDeserializer, Visitor};
 use serde::{Deserializer, Serialize};
 
-use crate::CodecError;
 use crate::error::{Fault, excerpt};
 use crate::scalar::{self, Lists, Miss, Scalar};
+use crate::{CodecError, Packed};
 
 #[inline]
 pub(crate) fn utf8(bytes: &[u8]) -> Result<&str, CodecError> {
@@ -26,6 +26,8 @@ pub(crate) fn decode_bytes<T: DeserializeOwned + 'static>(bytes: &[u8]) -> Resul
     let mut value = None::<T>;
     if let Some(vector) = (&mut value as &mut dyn Any).downcast_mut::<Option<Vec<u8>>>() {
         *vector = Some(bytes.to_vec());
+    } else if let Some(packed) = (&mut value as &mut dyn Any).downcast_mut::<Option<Packed>>() {
+        *packed = Some(Packed::binary(bytes));
     }
     value.map_or_else(|| T::deserialize(Raw(bytes)).map_err(CodecError::bad), Ok)
 }

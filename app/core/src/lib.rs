@@ -20,7 +20,7 @@ pub use api::at::{At, MessageId, Source, TaskInfo};
 pub use api::batch::Batch;
 pub use api::error::{Error, Result};
 pub use api::forms::{Form, Hooks, Process, ProcessBatch, ProcessKey, SyncHook};
-pub use api::function::{Function, Registration};
+pub use api::function::{Described, Function, Registration};
 pub use api::host::{DEAD_LETTER_COUNT, Host, LATE_MESSAGES, Measurement};
 pub use api::input::{Fired, Input, Message, Port, PortKind, Visit};
 pub use api::provider::{Provider, Provision, ServiceRegistration, Shared};

@@ -1,6 +1,7 @@
 //! Reads a [`Spec`](crate::Spec) from the tree, checking each entry as it goes.
 
 mod cases;
+mod companion;
 mod computation;
 mod connection;
 mod entry;

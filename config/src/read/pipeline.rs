@@ -72,6 +72,7 @@ pub(crate) fn pipeline(
         dead_letters: top.or_default("dead_letters", dead_letters)?,
         time: top.or_default("time", time)?,
         services: top.or_default("services", |all| names::SERVICE.named(all, |entry| service(entry, directory)))?,
+        companion: top.or_default("companion", |entry| super::companion::companion(entry, directory))?,
         streams: top.or_default("streams", |all| stream::streams(all, topics.format, directory))?,
         topics,
         computations: top.or_default("computations", |all| computation::computations(all, directory))?,

@@ -11,7 +11,7 @@ workers: 2
 partitions: 4
 guarantee: at_least_once
 time: { idle_after: 1m, follow_clock: true }
-
+companion: { command: [java, -jar, app.jar], start_timeout: 1m, timeout: 5s }
 services:
   db: { type: postgres, port: 5432 }
 

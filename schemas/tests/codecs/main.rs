@@ -9,6 +9,7 @@ mod formats;
 mod keys;
 mod limits;
 mod logical;
+mod packed;
 mod round_trips;
 mod schema_text;
 mod streams;

@@ -1,6 +1,9 @@
 //! What `#[function]` generates, and the register of functions.
 
+use std::any::Any;
 use std::pin::Pin;
+
+use potok_config::Settings;
 
 use super::at::{At, TaskInfo};
 use super::error::Result;
@@ -50,6 +53,18 @@ pub trait Function: Sized + Send + 'static {
     }
 }
 
+/// What a function declares, if that is known only at run time. It takes the place of what its Rust type says.
+pub trait Described: Any + Sync {
+    /// Its inputs, timers and visitor, by name.
+    fn ports(&self) -> Vec<(&'static str, PortKind)>;
+
+    /// Its fields, by name.
+    fn fields(&self) -> Vec<(&'static str, FieldKind)>;
+
+    /// Checks static or dynamic parameters, for which it has a field.
+    fn check(&self, dynamic: bool, settings: &Settings) -> Result<(), String>;
+}
+
 /// A function, under the name that the YAML uses.
 pub struct Registration {
     pub(crate) name: &'static str,
@@ -61,6 +76,7 @@ pub struct Registration {
     pub(crate) per_key: bool,
     pub(crate) whole_batch: bool,
     pub(crate) build: fn(&Binding<'_>) -> Box<dyn Node>,
+    pub(crate) described: Option<&'static dyn Described>,
 }
 
 impl Registration {
@@ -76,7 +92,14 @@ impl Registration {
             per_key: F::PER_KEY,
             whole_batch: F::WHOLE_BATCH,
             build: |binding| Box::new(TypedNode::<F, M>::new(binding)),
+            described: None,
         }
+    }
+
+    /// The same Rust type, as a function that is described at run time. [`Binding::described`] gives `described` back.
+    #[must_use]
+    pub fn described(self, name: &'static str, reads_ids: bool, described: &'static dyn Described) -> Self {
+        Self { name, reads_ids, described: Some(described), ..self }
     }
 
     /// The registered function of this name.
@@ -86,12 +109,12 @@ impl Registration {
 
     /// Its inputs, timers and visitor, by name.
     pub fn ports(&self) -> Vec<(&'static str, PortKind)> {
-        (self.ports)()
+        self.described.map_or_else(self.ports, Described::ports)
     }
 
     /// Its fields, by name.
     pub fn fields(&self) -> Vec<(&'static str, FieldKind)> {
-        (self.fields)()
+        self.described.map_or_else(self.fields, Described::fields)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{At, Error, Function, Input, Result, Timer, Timestamp};
 
 /// Yields a node's inputs in order.
 pub struct Arrivals<'a, I> {
-    node: &'a NodePlan,
+    pub(super) node: &'a NodePlan,
     messages: std::vec::Drain<'a, (I, Stamp)>,
     /// The port of each message, if there are several.
     ports: std::slice::Iter<'a, u8>,
@@ -18,7 +18,7 @@ pub struct Arrivals<'a, I> {
     visits: Vec<Slot>,
     /// Whether timers or visits can still come.
     wakes: bool,
-    fired: usize,
+    pub(super) fired: usize,
     rounds: usize,
     step: usize,
     /// The order and cap of the last input, and the number of inputs so far.
@@ -135,7 +135,7 @@ impl<'a, I: Input> Arrivals<'a, I> {
     }
 
     /// Leaves the remaining timers to the next batch, unless a message of this one would overtake them.
-    fn defer(&mut self, order: u32, event_time: Option<i64>, cx: &mut Context) -> bool {
+    pub(super) fn defer(&mut self, order: u32, event_time: Option<i64>, cx: &mut Context) -> bool {
         let inputs = order.div_ceil(2) as usize;
         if inputs < cx.inputs {
             cx.cut.set(Some(inputs));
@@ -167,7 +167,7 @@ impl<'a, I: Input> Arrivals<'a, I> {
         Ok(None)
     }
 
-    fn woken(&mut self, port: u32, due: i64, stamp: Stamp) -> (I, Turn) {
+    pub(super) fn woken(&mut self, port: u32, due: i64, stamp: Stamp) -> (I, Turn) {
         let input =
             I::woken(port as usize, Timestamp::from_millis(due)).expect("the port is a timer's or the visitor's");
         (input, self.turn(port, stamp))

@@ -9,7 +9,7 @@ use potok_schemas::{Codec, CodecError};
 use super::inbox::Inbox;
 use super::outbox::Outbox;
 use super::sink::Sink;
-use super::{Context, Stamp};
+use super::{Context, Shape, Stamp};
 use crate::plan::{Convert, convert};
 use crate::{Error, Message, Result};
 
@@ -18,10 +18,12 @@ use crate::{Error, Message, Result};
 pub struct MessageType {
     pub(crate) id: TypeId,
     pub(crate) name: &'static str,
+    /// Only a type that can meet others has one.
+    pub(crate) shape: Option<Shape>,
     pub(crate) check_reading: fn(&Codec) -> Result<(), String>,
     pub(crate) check_writing: fn(&Codec) -> Result<(), String>,
-    pub(crate) check_field: fn(&FieldPath) -> Result<(), String>,
-    pub(crate) derive_schema: fn() -> Result<String, String>,
+    pub(super) check_field: fn(&FieldPath) -> Result<(), String>,
+    pub(super) derive_schema: fn() -> Result<String, String>,
     pub(crate) time_unit: fn(&Codec, &FieldPath) -> Result<Option<TimeUnit>, String>,
     pub(crate) convert: Convert,
     new_edge: fn() -> Box<dyn AnyEdge>,
@@ -29,10 +31,12 @@ pub struct MessageType {
 }
 
 impl MessageType {
-    pub(crate) fn of<T: Message>() -> Self {
+    /// That of a Rust type.
+    pub fn of<T: Message>() -> Self {
         Self {
             id: TypeId::of::<T>(),
             name: type_name::<T>(),
+            shape: None,
             check_reading: Codec::check_reading::<T>,
             check_writing: Codec::check_writing::<T>,
             check_field: potok_schemas::check_field::<T>,
@@ -70,7 +74,7 @@ pub(super) trait AnyEdge: Any + Send {
 
     fn write(&self, sink: &mut Sink, cx: &Context, outbox: &mut Outbox) -> Result;
 
-    /// Shows each message to a tracer.
+    /// Shows each message to a tracer, or to a reader of another type.
     fn each(&self, see: &mut dyn FnMut(&dyn Any, &Stamp));
 
     fn clear(&mut self, decoded_too: bool);
@@ -149,16 +153,23 @@ pub struct Tap<'a> {
     pub(super) edges: &'a mut Edges,
     pub(super) edge: usize,
     pub(super) last: bool,
+    pub(super) cx: &'a Context,
 }
 
 impl Tap<'_> {
     /// `into` is empty.
     pub(crate) fn move_into<T: Message>(self, into: &mut Vec<(T, Stamp)>) {
+        if self.converts::<T>() {
+            return self.convert(&mut |value, stamp| into.push((value, stamp)));
+        }
         let messages = self.edges.messages(self.edge);
         if self.last { std::mem::swap(messages, into) } else { into.clone_from(messages) }
     }
 
     pub(crate) fn map_into<T: Message, I>(self, into: &mut Vec<(I, Stamp)>, wrap: impl Fn(T) -> I) {
+        if self.converts::<T>() {
+            return self.convert(&mut |value, stamp| into.push((wrap(value), stamp)));
+        }
         let (messages, wrap) = (self.edges.messages(self.edge), |(value, stamp)| (wrap(value), stamp));
         if self.last {
             into.extend(messages.drain(..).map(wrap))

@@ -60,12 +60,12 @@ impl<F: Form<M>, M> TypedNode<F, M> {
     }
 
     /// Takes the ports' messages in the order of their causes, and of their writers where the cause is one.
-    fn gather(&mut self, plan: &NodePlan, edges: &mut Edges) {
+    fn gather(&mut self, plan: &NodePlan, edges: &mut Edges, cx: &Context) {
         self.messages.clear();
         self.ports.clear();
         for (port, queue) in self.queues.iter_mut().enumerate() {
             if let Inlet::Stream { edge, last, .. } = plan.ports[port].inlet {
-                F::Input::gather(port, Tap { edges, edge, last }, queue);
+                F::Input::gather(port, Tap { edges, edge, last, cx }, queue);
             }
         }
         let mut queues: Vec<_> = self.queues.iter_mut().enumerate().filter(|(_, queue)| !queue.is_empty()).collect();
@@ -118,7 +118,7 @@ impl<F: Form<M>, M> Node for TypedNode<F, M> {
             let at = At { turn: cx.upkeep_turn(wake.slot), cx };
             timer_of(&mut self.function, timer.field).set(at, Timestamp::from_millis(wake.when));
         }
-        self.gather(plan, edges);
+        self.gather(plan, edges, cx);
         self.function.run(&mut Arrivals::new(plan, &mut self.messages, &self.ports, self.visitor.as_mut()), cx)
     }
 

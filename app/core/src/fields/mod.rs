@@ -16,7 +16,7 @@ pub(crate) mod state;
 mod table;
 pub(crate) mod timer;
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ use potok_config::{Settings, SettingsError};
 use crate::engine::{Context, Edges, MessageType, Slot};
 use crate::plan::{FieldPlan, MapKeyType, NodePlan, TablePlan};
 use crate::store::Store;
-use crate::{At, Result, Timer};
+use crate::{At, Described, Result, Timer};
 
 /// A type that a function's field can have.
 #[diagnostic::on_unimplemented(
@@ -82,6 +82,11 @@ pub struct Binding<'a> {
 }
 
 impl Binding<'_> {
+    /// What describes the function, if it is a `D`.
+    pub fn described<D: Described>(&self) -> Option<&'static D> {
+        (self.node.function.described? as &dyn Any).downcast_ref()
+    }
+
     fn plan(&self, field: usize) -> &FieldPlan {
         &self.node.fields[field].1
     }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use potok_config::Clock;
+
 use super::cells::Cells;
 use super::table::{Table, weight};
 use super::{Binding, EntrySink, Field, FieldKind, Part, Settle};
 use crate::engine::{Context, MessageType, Slot};
 use crate::format::entry::NEVER;
 use crate::plan::{FieldPlan, TablePlan};
-use crate::{At, Message, Result};
+use crate::{At, Message, Result, Timestamp};
 
 /// One value for each key. It is stored under the field's name, with the names of its own fields, so a field that has
 /// a serde default can be added later.
@@ -62,6 +64,15 @@ impl<T: Message> State<T> {
     pub fn take(&mut self, at: At<'_>) -> Option<T> {
         self.get(at)?;
         self.write(at).take()
+    }
+
+    /// The watermark up to which neither the key's value expires, nor one that this input writes. Read the value first.
+    #[doc(hidden)]
+    #[inline]
+    pub fn lasts_until(&self, at: At<'_>) -> Timestamp {
+        let Some((Clock::EventTime, _)) = self.table.plan.ttl else { return Timestamp::MAX };
+        let held = self.cells.get(at.turn.stamp.slot).map_or(NEVER, |_| self.cells.expiry(at.turn.stamp.slot));
+        Timestamp::from_millis(held.min(self.table.expiry(at)))
     }
 
     pub(super) fn new(binding: &Binding<'_>, table: &Arc<TablePlan>) -> Self {

@@ -142,6 +142,11 @@ impl Timer {
         self.remove(slot, held(&self.cells, slot).partition_point(|&each| each < due), cx);
     }
 
+    /// Whether a timer is not beyond the last of a finite run.
+    pub(crate) fn may_fire(&self, due: i64) -> bool {
+        self.last.is_none_or(|last| due <= last)
+    }
+
     /// Starts or ends the firing of a finite run's last timers.
     pub(crate) fn set_flushing(&mut self, flushing: bool, cx: &Context) -> Result {
         self.last = match self.last {

@@ -2,6 +2,7 @@
 
 use potok_config::{ComputationSpec, Located, Mode, NodeSpec, Place, Settings, Spec, SpecError, suggest};
 
+use super::Guests;
 use crate::engine::MessageType;
 use crate::{FieldKind, PortKind, Registration};
 
@@ -34,10 +35,11 @@ pub(super) struct Bound<'a> {
 impl<'a> Bound<'a> {
     pub(super) fn new(
         spec: &Spec,
+        guests: Guests<'_>,
         (computation, within): (&'a Located<String>, &'a ComputationSpec),
         (name, node): (&'a Located<String>, &'a NodeSpec),
     ) -> Result<Self, SpecError> {
-        let function = find(spec, &node.function)?;
+        let function = find(spec, guests, &node.function)?;
         let id = NodeSpec::id(computation, name);
         let (ports, fields) = (function.ports(), function.fields());
         let mut bound = Self {
@@ -268,23 +270,34 @@ pub(super) fn check_settings(
     });
     match checks.collect::<Vec<_>>()[..] {
         [] if !settings.is_empty() => Err((settings.place(), format!("function `{}` declares none", function.name))),
+        [_, ..] if let Some(described) = function.described => {
+            described.check(dynamic, settings).map_err(|cause| (settings.place(), cause))
+        }
         ref checks => checks.iter().try_for_each(|check| check(settings)).map_err(|error| (error.place, error.message)),
     }
 }
 
-fn find(spec: &Spec, name: &Located<String>) -> Result<&'static Registration, SpecError> {
+fn find(spec: &Spec, guests: Guests<'_>, name: &Located<String>) -> Result<&'static Registration, SpecError> {
     let mut all: Vec<_> = inventory::iter::<Registration>().collect();
     all.sort_by_key(|function| (function.name, (function.type_name)()));
     if let Some([a, b]) = all.array_windows().find(|[a, b]| a.name == b.name) {
         let message = format!("`{}` and `{}` are both registered as `{}`", (a.type_name)(), (b.type_name)(), a.name);
         return Err(spec.error(name.place, message, "rename one with `#[function(name = \"...\")]`"));
     }
-    Registration::find(name).ok_or_else(|| {
+    let own = Registration::find(name);
+    let guest = guests.iter().copied().find(|function| function.name == name.value);
+    if own.is_some() && guest.is_some() {
+        let message = format!("both this program and its companion have a function `{name}`");
+        return Err(spec.error(name.place, message, "rename the companion's"));
+    }
+    all.extend(guests);
+    guest.or(own).ok_or_else(|| {
         let mend = if all.is_empty() {
             "run the program that is built from your functions' crate".to_owned()
         } else {
             suggest(name, all.iter().map(|function| function.name))
         };
-        spec.error(name.place, format!("this program has no function `{name}`"), mend)
+        let lacks = if guests.is_empty() { "this program has no" } else { "neither this program nor its companion has a" };
+        spec.error(name.place, format!("{lacks} function `{name}`"), mend)
     })
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use potok_config::{Format, Located, Spec, SpecError};
 
+use super::Guests;
 use super::bind::Bound;
 use super::wiring::Graph;
 use crate::FieldKind;
 use crate::engine::MessageType;
 
 /// Gives each such stream the schema of its Rust type, as if the spec had declared it.
-pub(super) fn add_schemas(spec: &mut Spec) -> Result<(), SpecError> {
-    let schemas = derive(spec)?;
+pub(super) fn add_schemas(spec: &mut Spec, guests: Guests<'_>) -> Result<(), SpecError> {
+    let schemas = derive(spec, guests)?;
     for stream in spec.streams.values_mut() {
         if let Some(schema) = stream.topic.as_ref().and_then(|topic| schemas.get(&topic.value)) {
             stream.schema = Some(schema.clone());
@@ -21,9 +22,9 @@ pub(super) fn add_schemas(spec: &mut Spec) -> Result<(), SpecError> {
 }
 
 /// By topic.
-fn derive(spec: &Spec) -> Result<BTreeMap<String, Located<String>>, SpecError> {
+fn derive(spec: &Spec, guests: Guests<'_>) -> Result<BTreeMap<String, Located<String>>, SpecError> {
     let mut schemas = BTreeMap::new();
-    for (name, message) in Graph::new(spec)?.nodes.iter().flat_map(written) {
+    for (name, message) in Graph::new(spec, guests)?.nodes.iter().flat_map(written) {
         let Some(stream) = spec.streams.get(name).filter(|stream| stream.schema.is_none()) else { continue };
         let (Some(topic), Some(Located { value: Format::Avro, place })) = (&stream.topic, stream.format) else {
             continue;
@@ -33,7 +34,7 @@ fn derive(spec: &Spec) -> Result<BTreeMap<String, Located<String>>, SpecError> {
                 format!("stream `{name}` has no `schema`, and none can be derived from `{}`: {cause}", message.name);
             spec.error(place, message, "add `schema: FILE.avsc`, or change the type")
         };
-        schemas.insert(topic.value.clone(), Located::new((message.derive_schema)().map_err(refuse)?, place));
+        schemas.insert(topic.value.clone(), Located::new(message.derive_schema().map_err(refuse)?, place));
     }
     Ok(schemas)
 }

@@ -35,7 +35,7 @@ pub use states::StatePlan;
 use crate::engine::MessageType;
 use crate::joined::JOINED;
 use crate::store::Content;
-use crate::{Provision, Shared};
+use crate::{Provision, Registration, Shared};
 
 /// The index of the changelog in [`Plan::topics`].
 pub const CHANGELOG: usize = 0;
@@ -51,6 +51,9 @@ pub const MOST_INPUTS: usize = 48;
 
 /// Makes the codec of a stream that is a topic.
 pub type Codecs<'a> = &'a dyn Fn(&StreamSpec) -> Result<Codec, String>;
+
+/// Functions that are not compiled into the program.
+pub type Guests<'a> = &'a [&'static Registration];
 
 /// A pipeline that is ready to run.
 #[derive(Clone)]
@@ -249,10 +252,20 @@ impl JoinPlan {
 
 impl Plan {
     /// Checks a spec against the registered functions and services. Services that are `given` need not be declared.
-    pub fn new(mut spec: Spec, codecs: Codecs<'_>, given: &BTreeMap<String, Shared>) -> Result<Self, SpecError> {
+    pub fn new(spec: Spec, codecs: Codecs<'_>, given: &BTreeMap<String, Shared>) -> Result<Self, SpecError> {
+        Self::with_guests(spec, codecs, given, &[])
+    }
+
+    /// The same, with a companion's functions too.
+    pub fn with_guests(
+        mut spec: Spec,
+        codecs: Codecs<'_>,
+        given: &BTreeMap<String, Shared>,
+        guests: Guests<'_>,
+    ) -> Result<Self, SpecError> {
         let services = services::configure(&spec)?;
-        derived::add_schemas(&mut spec)?;
-        let graph = wiring::Graph::new(&spec)?;
+        derived::add_schemas(&mut spec, guests)?;
+        let graph = wiring::Graph::new(&spec, guests)?;
         graph.nodes.iter().try_for_each(|node| node.check_services(&spec, given))?;
         let mut topics = topics::Topics::new(&spec, codecs)?;
         let (stages, joins) = stage::build(&spec, &graph, &mut topics)?;

@@ -43,10 +43,17 @@ pub(super) fn routes<'g, 'a>(spec: &Spec, graph: &'g Graph<'a>) -> (Vec<Feed<'g,
     let mut scatters: BTreeMap<&str, Scatter> = BTreeMap::new();
     for (reader, link) in graph.nodes.iter().flat_map(|node| node.reads.iter().map(move |link| (node, link))) {
         let stream = link.stream.as_str();
-        let repeats = |feed: &Feed<'_, '_>| {
+        let repeats = |feed: &&mut Feed<'_, '_>| {
             feed.link.stream.value == stream && feed.reader.computation.value == reader.computation.value
         };
-        if graph.is_inside(stream, reader.computation) || feeds.iter().any(repeats) {
+        if graph.is_inside(stream, reader.computation) {
+            continue;
+        }
+        if let Some(feed) = feeds.iter_mut().find(repeats) {
+            // The readers share one decoding, which must not drop the fields that only some of them take.
+            if link.message.shape.is_some() && feed.link.message.shape.is_none() {
+                feed.link = link;
+            }
             continue;
         }
         let wanted = reader.within.key.as_ref().map(|key| key.value.clone());

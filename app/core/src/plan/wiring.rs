@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use potok_config::{Located, LookupSource, Mode, Spec, SpecError, StreamSpec, suggest};
 
+use super::Guests;
 use super::bind::{Bound, Link};
 
 /// Every node, in an order in which each stream is written before it is read and a computation's nodes are together.
@@ -13,11 +14,11 @@ pub(super) struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub(super) fn new(spec: &'a Spec) -> Result<Self, SpecError> {
+    pub(super) fn new(spec: &'a Spec, guests: Guests<'_>) -> Result<Self, SpecError> {
         let nodes = spec
             .computations
             .iter()
-            .flat_map(|within| within.1.nodes.iter().map(move |node| Bound::new(spec, within, node)));
+            .flat_map(|within| within.1.nodes.iter().map(move |node| Bound::new(spec, guests, within, node)));
         let mut graph = Self { spec, nodes: nodes.collect::<Result<_, _>>()? };
         graph.check_writers()?;
         graph.check_declared()?;
@@ -141,7 +142,7 @@ impl<'a> Graph<'a> {
         // A topic's format stands between its writer and each computation that reads it. Elsewhere one type has to serve.
         let sibling = self.readers(stream).find(|(other, _)| other.computation.value == computation.value);
         if let Some((other, link)) = writer.filter(|_| inside || topic.is_none()).or(sibling)
-            && link.message.id != read.message.id
+            && !link.message.meets(&read.message)
         {
             let message = format!(
                 "stream `{stream}` is a `{}` in `{}`, and a `{}` in `{}`",
@@ -154,7 +155,7 @@ impl<'a> Graph<'a> {
         }
         if let Some(key) = node.within.key.as_ref().filter(|_| !inside) {
             let described = topic.and_then(|topic| topic.key.as_ref()).is_some_and(|given| given.value == key.value);
-            if let (false, Err(cause)) = (described, (read.message.check_field)(key)) {
+            if let (false, Err(cause)) = (described, read.message.check_field(key)) {
                 let message = format!("input `{stream}` lacks the key `{key}`: {cause}");
                 return Err(self.spec.error(key.place, message, "key the computation by a field that every input has"));
             }
@@ -188,7 +189,7 @@ impl<'a> Graph<'a> {
                     "remove `key`, or move the reader to a computation of its own",
                 ));
             }
-            (write.message.check_field)(key).map_err(|cause| {
+            write.message.check_field(key).map_err(|cause| {
                 self.spec.error(
                     key.place,
                     format!("stream `{stream}` lacks the key `{key}`: {cause}"),

@@ -160,7 +160,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         });
         let states: Vec<_> = states.collect();
         match states.iter().find(|(id, ..)| *id == name.value) {
-            Some((_, node, field, message)) if message.id == wanted.id => Ok((node, field)),
+            Some((_, node, field, message)) if message.meets(&wanted) => Ok((node, field)),
             Some((.., message)) => {
                 let cause = format!("state `{name}` is a `{}`, and the lookup is of `{}`", message.name, wanted.name);
                 Err(self.spec.error(name.place, cause, "use the state's type in the lookup"))

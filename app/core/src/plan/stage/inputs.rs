@@ -67,7 +67,7 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     pub(super) fn check_time(&self, link: &Link, time: &EventTime) -> Result<(), SpecError> {
         let EventTime::Field { field, .. } = time else { return Ok(()) };
-        (link.message.check_field)(field).map_err(|cause| {
+        link.message.check_field(field).map_err(|cause| {
             let given = self.spec.streams.get(&link.stream).and_then(|stream| stream.event_time.as_ref());
             let message = format!("stream `{}` lacks the event time `{field}`: {cause}", link.stream);
             self.spec.error(
