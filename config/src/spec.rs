@@ -10,8 +10,8 @@ use crate::error::Problem;
 use crate::json_schema::forms::Either;
 use crate::source::Source;
 use crate::{
-    CompanionSpec, ComputationSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings, Span, SpecError, StreamSpec,
-    TopicSettings, TopicsSpec,
+    CompanionSpec, ComputationSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings, Span, SpecError,
+    StreamSpec, TopicSettings, TopicsSpec,
 };
 use crate::{file, read, yaml};
 

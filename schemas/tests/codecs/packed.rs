@@ -49,7 +49,8 @@ fn avro_is_packed_with_its_fields_names() {
 
 #[test]
 fn a_union_tries_a_packed_map_on_each_record() {
-    let branch = |name: &str| format!(r#"{{"type":"record","name":"{name}","fields":[{{"name":"{name}","type":"int"}}]}}"#);
+    let branch =
+        |name: &str| format!(r#"{{"type":"record","name":"{name}","fields":[{{"name":"{name}","type":"int"}}]}}"#);
     let (a, b) = (branch("a"), branch("b"));
     let mut codec = avro(&record(&format!(r#"{{"name":"u","type":[{a},{b}]}},{{"name":"n","type":"int"}}"#)));
     let text = r#"{"u":{"b":1},"n":2}"#;

@@ -177,7 +177,12 @@ impl<'a, I: Input> Queue<'a, I> {
     }
 
     /// Makes one call.
-    fn relay<F: Relay<Input = I>>(&mut self, function: &mut F, arrivals: &mut Arrivals<'_, I>, cx: &mut Context) -> Result {
+    fn relay<F: Relay<Input = I>>(
+        &mut self,
+        function: &mut F,
+        arrivals: &mut Arrivals<'_, I>,
+        cx: &mut Context,
+    ) -> Result {
         let inputs = self.take(cx);
         cx.handling = (inputs.len() == 1).then_some(inputs[0].1.stamp);
         let handled = function.relay(&Offer { inputs: &inputs, cx, horizons: &self.horizons })?;

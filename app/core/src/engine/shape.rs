@@ -20,8 +20,9 @@ pub struct Shape {
 impl MessageType {
     /// Makes it a type that can meet any other on a stream. Values are converted there, and one that does not fit is bad.
     #[must_use]
-    pub fn loose(self, shape: Shape) -> Self {
-        Self { name: if shape.name.is_empty() { "value" } else { shape.name }, shape: Some(shape), ..self }
+    pub fn loose(mut self, shape: Shape) -> Self {
+        (self.name, self.shape) = (if shape.name.is_empty() { "value" } else { shape.name }, Some(shape));
+        self
     }
 
     /// Whether both can be the ends of one stream.

@@ -297,7 +297,8 @@ fn find(spec: &Spec, guests: Guests<'_>, name: &Located<String>) -> Result<&'sta
         } else {
             suggest(name, all.iter().map(|function| function.name))
         };
-        let lacks = if guests.is_empty() { "this program has no" } else { "neither this program nor its companion has a" };
+        let lacks =
+            if guests.is_empty() { "this program has no" } else { "neither this program nor its companion has a" };
         spec.error(name.place, format!("{lacks} function `{name}`"), mend)
     })
 }
