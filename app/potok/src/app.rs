@@ -33,6 +33,8 @@ pub(crate) enum Purpose {
     Files,
     /// No record is read or written.
     Checking,
+    /// Nor is anything else.
+    Validating,
 }
 
 impl App {
@@ -64,7 +66,9 @@ impl App {
 
     /// Runs the command that the program's arguments name.
     pub fn main(self) -> ExitCode {
-        self.run(std::env::args_os())
+        let status = self.run(std::env::args_os());
+        potok_companion::stop_all();
+        status
     }
 
     /// Runs the command that these arguments name. The first is the program's name.
@@ -85,7 +89,11 @@ impl App {
         };
         let codec = if purpose == Purpose::Files { Codec::for_files } else { Codec::of };
         let codec = |stream: &StreamSpec| codec(stream, &registry);
-        Ok(Arc::new(Plan::new(spec, &codec, &self.services)?))
+        let guests = match purpose {
+            Purpose::Validating => potok_companion::functions_to_check(&spec)?,
+            _ => potok_companion::functions(&spec)?,
+        };
+        Ok(Arc::new(Plan::with_guests(spec, &codec, &self.services, &guests)?))
     }
 
     /// The program's registry, or the spec's.

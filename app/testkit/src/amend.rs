@@ -68,7 +68,8 @@ fn nowhere(name: &str) -> Located<String> {
 
 /// The names of a node's fields of one kind. The planner refuses a function that is not registered.
 fn fields(node: &NodeSpec, wanted: fn(&FieldKind) -> bool) -> impl Iterator<Item = &'static str> + use<> {
-    let fields = Registration::find(&node.function).map(Registration::fields).unwrap_or_default();
+    let function = potok_companion::find(&node.function).or_else(|| Registration::find(&node.function));
+    let fields = function.map(Registration::fields).unwrap_or_default();
     fields.into_iter().filter(move |(_, kind)| wanted(kind)).map(|(name, _)| name)
 }
 

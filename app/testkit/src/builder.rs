@@ -169,15 +169,15 @@ impl Builder {
 
     /// The outer error is the test's, and the inner one the spec's.
     fn try_plan(&self) -> Checked<Result<Plan, SpecError>> {
-        let mut spec = match self.parse() {
-            Ok(spec) => spec,
+        let (guests, mut spec) = match self.parse().and_then(|spec| Ok((potok_companion::functions(&spec)?, spec))) {
+            Ok(both) => both,
             Err(refusal) => return Ok(Err(refusal)),
         };
         spec.forget_topic_settings();
         self.amendments.iter().try_for_each(|amendment| amendment.apply(&mut spec))?;
         let registry: Arc<dyn Registry> = Arc::new(MemoryRegistry::default());
         let codec = |stream: &StreamSpec| Codec::for_files(stream, &registry);
-        Ok(Plan::new(spec, &codec, &self.services))
+        Ok(Plan::with_guests(spec, &codec, &self.services, &guests))
     }
 }
 

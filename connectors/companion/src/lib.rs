@@ -5,6 +5,7 @@
 //! is started, not even a thread.
 
 mod batch;
+mod catalog;
 mod columns;
 mod declared;
 mod launch;
@@ -33,25 +34,24 @@ use prost::Message;
 
 pub use launch::launcher_is_gone;
 
-use self::declared::Declared;
+use self::catalog::Catalog;
 use self::launch::Launch;
 use self::supervisor::Companion;
 
 /// The companions that this process has started. A plan borrows its functions for ever, so plans with one command share.
-static STARTED: Mutex<Vec<(Arc<Companion>, Vec<&'static Declared>)>> = Mutex::new(Vec::new());
+static STARTED: Mutex<Vec<(Arc<Companion>, Catalog)>> = Mutex::new(Vec::new());
 
 /// The functions of the spec's companion, which is started unless it runs.
 pub fn functions(spec: &Spec) -> Result<Vec<&'static Registration>, SpecError> {
     let Some(launch) = Launch::of(spec)? else { return Ok(Vec::new()) };
     let mut started = STARTED.lock();
-    if let Some((_, functions)) = started.iter().find(|(companion, _)| companion.launch == launch) {
-        return declared::register(spec, functions);
+    if let Some((_, catalog)) = started.iter().find(|(companion, _)| companion.launch == launch) {
+        return catalog.register(spec);
     }
     let companion = Companion::start(launch).map_err(|refusal| refusal.in_spec(spec))?;
-    let functions = Declared::all(&companion.description, Some(&companion)).inspect_err(|_| companion.stop());
-    let functions = functions.map_err(|refusal| refusal.in_spec(spec))?;
-    started.push((companion, functions.clone()));
-    declared::register(spec, &functions)
+    let catalog = Catalog::new(&companion.description, Some(&companion)).inspect_err(|_| companion.stop());
+    let (_, catalog) = started.push_mut((companion, catalog.map_err(|refusal| refusal.in_spec(spec))?));
+    catalog.register(spec)
 }
 
 /// The same for a plan that is only checked. If a launcher has described the functions, nothing is started.
@@ -62,8 +62,15 @@ pub fn functions_to_check(spec: &Spec) -> Result<Vec<&'static Registration>, Spe
     let description = read().map_err(|cause| {
         Refusal::new(format!("cannot read the file that {} names: {cause}", launch::DESCRIPTION), "unset the variable")
     });
-    let functions = description.and_then(|description| Declared::all(&description, None));
-    declared::register(spec, &functions.map_err(|refusal| refusal.in_spec(spec))?)
+    let catalog = description.and_then(|description| Catalog::new(&description, None));
+    catalog.map_err(|refusal| refusal.in_spec(spec))?.register(spec)
+}
+
+/// The function of this name in a companion that has been started.
+pub fn find(name: &str) -> Option<&'static Registration> {
+    let started = STARTED.lock();
+    let mut functions = started.iter().flat_map(|(_, catalog)| &catalog.functions);
+    functions.find(|declared| declared.function.name == name).map(|declared| declared.registration())
 }
 
 /// Lets each companion end in good order. Without this, they are killed when the process ends.

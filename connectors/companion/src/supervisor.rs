@@ -209,7 +209,7 @@ fn bring_up(launch: &Launch) -> Result<(Process, Link, Description), Refusal> {
         let mend = "see that the command runs a companion, and what its log says";
         Refusal::new(format!("the companion {cause}{}", process.logs.last_words()), mend)
     })?;
-    crate::declared::check_version(&description)?;
+    crate::catalog::check_version(&description)?;
     if !is_guarded {
         return Err(Refusal::new("the companion admits a caller without the worker's token", "mend its SDK"));
     }

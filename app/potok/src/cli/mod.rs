@@ -103,7 +103,7 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
         Command::Run(run) => crate::local::run(app, run.pipeline.load()?, &run.input),
         Command::Test(arguments) => test::run(app, arguments),
         Command::Validate(pipeline) => {
-            let plan = app.plan(pipeline.load()?, Purpose::Checking)?;
+            let plan = app.plan(pipeline.load()?, Purpose::Validating)?;
             let topics: Vec<_> = plan.topics.iter().map(|topic| &*topic.name).collect();
             print(format_args!("{} is valid. Its topics: {}", plan.spec.name, topics.join(", ")))
         }
