@@ -41,3 +41,15 @@ install_packages() {
         "${as_root[@]}" dnf install -q -y "${packages[@]}"
     fi >&2
 }
+
+has_jdk() {
+    have javac && (($(javac -version 2>&1 | grep -oE '[0-9]+' | head -1) >= 17))
+}
+
+# Installs a JDK and Maven, unless they are there.
+need_jdk() {
+    if ! has_jdk || ! have mvn; then
+        install_packages "a JDK and Maven" "default-jdk-headless maven" "java-latest-openjdk-devel maven"
+        has_jdk || fail "Java 17 or later is needed, but the javac on the path is older"
+    fi
+}
