@@ -6,6 +6,7 @@ mod avro_peer;
 mod brokers;
 mod click_join;
 mod commits;
+mod companions;
 mod connections;
 mod contract;
 mod dead_letters;

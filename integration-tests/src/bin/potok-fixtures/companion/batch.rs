@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use potok_companion::protocol::{Batch, Failure, Open, Reply, TimerChanges, Values, Written};
+use potok_companion::protocol::{Batch, Failure, FailureKind, Open, Reply, TimerChanges, Values, Written};
 use potok_schemas::{decode_internal, encode_internal};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -87,6 +87,13 @@ impl World for Row<'_> {
 }
 
 pub(super) fn run(open: &Open, batch: &Batch, line: &mut Line) -> Result<Reply, Failure> {
+    if batch.lookups.iter().any(|values| values.data.len() > 17 << 20) {
+        return Err(Failure {
+            kind: FailureKind::Stop.into(),
+            cause: "the batch is too large".to_owned(),
+            input: None,
+        });
+    }
     let values = list(batch.values.as_ref());
     if open.function == "guest_sum" {
         return functions::sum(&values);
