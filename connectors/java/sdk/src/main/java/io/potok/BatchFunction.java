@@ -1,0 +1,11 @@
+package io.potok;
+
+/**
+ * A function that takes a whole batch, so that it can ask another system once for many messages.
+ *
+ * @param <T> the type of its messages
+ */
+public non-sealed interface BatchFunction<T> extends ProcessFunction {
+    /** Handles a batch that has at least one message. Where batches end depends on timing. */
+    void process(Batch<T> batch) throws Exception;
+}

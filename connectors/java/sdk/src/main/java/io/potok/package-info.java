@@ -1,0 +1,4 @@
+/**
+ * What a function is written with. Begin at {@link io.potok.RowFunction}.
+ */
+package io.potok;

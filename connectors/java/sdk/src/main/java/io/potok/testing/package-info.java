@@ -1,0 +1,4 @@
+/**
+ * Unit tests of a function, with no worker and no broker.
+ */
+package io.potok.testing;
