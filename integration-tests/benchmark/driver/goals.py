@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .results import Results, Row, number
+from .subjects import SPRING
 from .throughput import HUGE, HUGE_BUDGET_MIB
 
 RATE = "outputs/s"
@@ -16,6 +17,8 @@ THROUGHPUT = {
     HUGE: (2, 2),
     "click-join": (7, 2),
 }
+# Workload: the least ratio of Potok with a Spring Boot companion to the best Streams.
+COMPANION = {"ledger": 1, "ledger-wide": 2}
 # Benchmark and case: each figure's most.
 CEILINGS: dict[tuple[str, str], dict[str, float]] = {
     ("throughput", HUGE): {"peak MiB": 1.15 * HUGE_BUDGET_MIB},
@@ -40,6 +43,10 @@ def _goals(results: Results, row: Row) -> Iterator[Goal]:
         if other in results.rows:
             yield Goal(figure, other, limit)
 
+    if row.subject.startswith(SPRING):
+        if row.benchmark == "throughput" and row.case in COMPANION:
+            yield from against(results.best(row, "streams", RATE, highest=True), RATE, COMPANION[row.case])
+        return
     if row.benchmark == "throughput":
         streams, flink = (results.best(row, family, RATE, highest=True) for family in ("streams", "flink"))
         for peer, limit in zip((streams, flink), THROUGHPUT[row.case], strict=True):
@@ -70,7 +77,7 @@ def _describe(results: Results, row: Row, other: Row, figure: str) -> str:
 
 def lines(results: Results) -> Iterator[tuple[Row, dict[str, str]]]:
     """A table's cells for each goal that can be judged."""
-    for row in (row for row in results.rows if row.subject.startswith("potok")):
+    for row in (row for row in results.rows if row.subject.startswith(("potok", SPRING))):
         for figure, other, limit in _goals(results, row):
             ours = results.median(row, figure)
             value = results.ratio(row, other, figure) if other else ours

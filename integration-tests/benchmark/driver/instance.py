@@ -1,6 +1,7 @@
 """One copy of a program, with a disk that outlives its process."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -9,6 +10,8 @@ from typing import IO, Self
 
 from .programs import Failure
 from .stack import Log, Stack
+
+COMPANION_COMMAND = "POTOK_COMPANION_COMMAND"
 
 
 def cpu_seconds(pid: int) -> float:
@@ -20,11 +23,13 @@ class Instance:
     process: subprocess.Popen[bytes]
     started: float
     log: Log
+    _starts: Log
 
     def __init__(self, stack: Stack, command: list[str], pipeline: str, name: str, variables: dict[str, str]) -> None:
         self.pipeline, self._stack, self._command = pipeline, stack, command
         self._disk, self._log = stack.folder / f"{pipeline}-{name}", stack.folder / f"{pipeline}-{name}.log"
         self._peak = 0.0
+        self._companions: list[int] = []
         self._environment = {
             **os.environ,
             "POTOK_BOOTSTRAP": stack.bootstrap,
@@ -47,6 +52,7 @@ class Instance:
     def start(self, output: IO[bytes] | None = None) -> None:
         with self._log.open("ab") as log:
             self.log, self.started = Log(self._log), time.monotonic()
+            self._starts, self._companions = Log(self._log), []
             self.process = subprocess.Popen(
                 self._command, env=self._environment, stdin=subprocess.DEVNULL, stdout=output or log, stderr=log
             )
@@ -77,11 +83,21 @@ class Instance:
         if self.process.poll() is not None:
             raise self.failure(f"the program ended by itself, with status {self.process.returncode}")
 
+    def _pids(self) -> list[int]:
+        """The program, and its companion once that has started."""
+        if COMPANION_COMMAND in self._environment:
+            lines = "\n".join(self._starts.new_lines())
+            self._companions += map(int, re.findall(r"the companion has started\W+pid\W+(\d+)", lines))
+            if not all(Path(f"/proc/{pid}").exists() for pid in self._companions):
+                raise self.failure("the companion has ended, so its CPU time is not known")
+        return [self.process.pid, *self._companions]
+
     def cpu(self) -> float:
-        return cpu_seconds(self.process.pid)
+        return sum(map(cpu_seconds, self._pids()))
 
     def peak_mebibytes(self) -> float:
-        """The most that was resident; once the process has ended, as of the call before."""
-        if found := Path(f"/proc/{self.process.pid}/status").read_text().partition("VmHWM:")[2]:
-            self._peak = int(found.split()[0]) / 1024
+        """The sum of the most that each process had resident; once one has ended, as of the call before."""
+        found = [Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2] for pid in self._pids()]
+        if all(found):
+            self._peak = sum(int(each.split()[0]) for each in found) / 1024
         return self._peak

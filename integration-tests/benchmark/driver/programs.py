@@ -11,12 +11,13 @@ SHAPES = ROOT / "integration-tests/benchmark/shapes/specs"
 
 VARIABLES = {
     "potok-examples": "POTOK_BINARY",
+    "potok": "POTOK_PLAIN_BINARY",
     "potok-shapes": "POTOK_SHAPES_BINARY",
     "potok-floor": "POTOK_FLOOR_BINARY",
     "potok-feed": "POTOK_FEED_BINARY",
 }
 # Always the same packages, so that cargo picks the same features and compiles nothing twice.
-PACKAGES = ["-p", "potok-examples", "-p", "potok-shapes", "-p", "potok-floor"]
+PACKAGES = ["-p", "potok", "-p", "potok-examples", "-p", "potok-shapes", "-p", "potok-floor"]
 
 
 class Failure(Exception):
@@ -62,6 +63,12 @@ def peer(main_class: str) -> str:
     return class_path(main_class.lower(), f"{main_class}.java", "Records.java")
 
 
+@cache
+def spring_jar() -> str:
+    """The Spring Boot examples."""
+    return _run(ROOT / "connectors/java/build", capture=True)
+
+
 def micro(filters: list[str], scale: float) -> None:
     """Runs the micro-benchmarks of the engine, the store and the codecs."""
     os.environ["POTOK_BENCH_SCALE"] = str(scale)
@@ -79,3 +86,4 @@ def prepare() -> None:
         peer(main_class)
     for server in ("kafka", "registry"):
         class_path(server)
+    spring_jar()

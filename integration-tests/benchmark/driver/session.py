@@ -80,6 +80,7 @@ class Session:
         return self.copy(feed, subject, f"bench-{next(_pipelines)}", "a", variables or {})
 
     def copy(self, feed: Feed, subject: Subject, pipeline: str, name: str, variables: dict[str, str]) -> Instance:
+        variables = variables | subject.variables()
         if not subject.is_potok:
             variables = variables | {"BALANCE_SCHEMA_ID": str(self.stack.register("peer-balance", BALANCE))}
         return Instance(self.stack, subject.command(feed.workload.example, pipeline, name), pipeline, name, variables)

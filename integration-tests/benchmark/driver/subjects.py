@@ -1,11 +1,13 @@
 """The programs under test, and how each is started."""
 
+import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import programs
+from .instance import COMPANION_COMMAND
 
 QUIET = "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"
 ROOMY = ["-XX:+UseParallelGC", "-Xmx3g", "-Xmn512m"]
@@ -32,7 +34,14 @@ JAVA_PEERS = {
 }
 # Name: the length of an epoch in milliseconds.
 FLOORS = {"floor": "300", "floor-quick": "1"}
-NAMES = ["potok", *FLOORS, *JAVA_PEERS]
+# Potok with the Spring Boot examples as its companion, and their JVM's options.
+SPRING = "spring"
+COMPANION = ["-XX:+UseSerialGC", "-Xmx300m"]
+NAMES = ["potok", SPRING, *FLOORS, *JAVA_PEERS]
+
+
+def _java() -> str:
+    return os.environ.get("PEER_JAVA", "java")
 
 
 @dataclass(frozen=True)
@@ -45,15 +54,22 @@ class Subject:
 
     @property
     def is_potok(self) -> bool:
-        return self.name == "potok"
+        return self.name in ("potok", SPRING)
 
     @property
     def is_java(self) -> bool:
-        return self.name in JAVA_PEERS
+        return self.name in (SPRING, *JAVA_PEERS)
+
+    def variables(self) -> dict[str, str]:
+        if self.name != SPRING:
+            return {}
+        options = [*COMPANION, *(each for each in self.arguments if not each.startswith("--"))]
+        return {COMPANION_COMMAND: json.dumps([_java(), *options, "-jar", programs.spring_jar()])}
 
     def command(self, example: str, pipeline: str, instance: str) -> list[str]:
         if self.is_potok:
-            return [str(self.binary), "run", str(self.specs / f"{example}.yaml"), *self.arguments]
+            own = [each for each in self.arguments if self.name != SPRING or each.startswith("--")]
+            return [str(self.binary), "run", str(self.specs / f"{example}.yaml"), *own]
         if self.name in FLOORS:
             return [str(programs.binaries("potok-floor")[0]), example, FLOORS[self.name], *self.arguments]
         main_class, options, arguments = JAVA_PEERS[self.name]
@@ -62,14 +78,13 @@ class Subject:
             arguments = [*arguments, f"application.id={pipeline}", *member]
         options = [*options, *(each for each in self.arguments if each.startswith("-"))]
         arguments = [*arguments, *(each for each in self.arguments if not each.startswith("-"))]
-        java = os.environ.get("PEER_JAVA", "java")
-        return [java, QUIET, *options, "-cp", programs.peer(main_class), main_class, example, *arguments]
+        return [_java(), QUIET, *options, "-cp", programs.peer(main_class), main_class, example, *arguments]
 
 
 def _potoks(label: str, arguments: tuple[str, ...], program: str) -> Iterable[Subject]:
     """The first build is `potok`; the others are `potok@` and their place in the list."""
     examples = programs.paths_in("POTOK_EXAMPLES") or [programs.ROOT / "config/examples"]
-    folders = examples if program == "potok-examples" else [programs.SHAPES]
+    folders = examples if program != "potok-shapes" else [programs.SHAPES]
     for number, binary in enumerate(programs.binaries(program)):
         numbered = label.replace("potok", f"potok@{number + 1}", 1) if number else label
         yield Subject(numbered, "potok", arguments, binary, folders[min(number, len(folders) - 1)])
@@ -82,6 +97,8 @@ def resolve(labels: Iterable[str], program: str) -> list[Subject]:
         name, *arguments = label.split(",")
         if name == "potok":
             subjects += _potoks(label, tuple(arguments), program)
+        elif name == SPRING:
+            subjects.append(replace(next(iter(_potoks(label, tuple(arguments), "potok"))), name=name))
         else:
             subjects.append(Subject(label, name, tuple(arguments)))
     return subjects

@@ -14,12 +14,12 @@ from .workloads import WORKLOADS
 HUGE = "ledger-huge"
 HUGE_BUDGET_MIB = 256
 
-# The configuration of each peer that has been the fastest.
+# The configuration of each peer that has been the fastest; and Potok with a companion, where that has a goal.
 PEERS = {
     "copy": ("streams-txn", "flink-heap", "floor"),
     "word-count": ("streams-memory", "flink-heap", "floor"),
-    "ledger": ("streams-txn", "flink-heap", "floor"),
-    "ledger-wide": ("streams-txn", "flink-heap", "floor"),
+    "ledger": ("spring", "streams-txn", "flink-heap", "floor"),
+    "ledger-wide": ("spring", "streams-txn", "flink-heap", "floor"),
     HUGE: ("streams", "flink-rocksdb"),
     "click-join": ("streams-memory", "flink-heap"),
 }
