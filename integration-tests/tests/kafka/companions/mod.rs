@@ -4,6 +4,7 @@ mod functions;
 mod lives;
 mod on_kafka;
 mod refusals;
+mod spring;
 mod timers;
 
 use std::fs;

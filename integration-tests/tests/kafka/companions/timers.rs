@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::*;
 
 /// Each key's outputs, and the number of dead letters.
-type Results = (BTreeMap<String, Vec<Value>>, usize);
+type Results = (BTreeMap<String, Vec<String>>, usize);
 
 fn results(function: &str, settings: &str, batch_size: usize, steps: &[Value]) -> Results {
     let spec = format!(
@@ -24,9 +24,16 @@ computations:
 "
     );
     let run = Desk::new(&spec).run(&[("in", steps)], 0);
+    // After a bad record few timers fire in a batch, and one that is put off sees the watermark of the next.
+    let is_exact = steps.iter().all(|step| step["fail"] != true);
+    let comparable = |value: Value| {
+        let (time, rest) = value.as_str().unwrap().split_once(" under ").unwrap();
+        let state = rest.split_once(": ").unwrap().1.split_once(", late").unwrap().0;
+        format!("{time}: {}", if is_exact { rest } else { state })
+    };
     let mut by_key = BTreeMap::<_, Vec<_>>::new();
     for (key, value) in printed(&run, "out", "key").into_iter().zip(printed(&run, "out", "value")) {
-        by_key.entry(key.to_string()).or_default().push(value);
+        by_key.entry(key.to_string()).or_default().push(comparable(value));
     }
     (by_key, printed(&run, "p.dead-letters", "cause").len())
 }
@@ -53,10 +60,13 @@ fn random_timers_cancellations_expiries_and_failures() {
             let timers = (0..random.usize(..3)).map(|_| (random.usize(..2), now + random.i64(-30..150)));
             let set: Vec<_> = timers.filter(|(_, due)| due % 1_000 < 990).collect();
             let key = format!("k{}", random.usize(..[1, 8, 100][seed / 3]));
-            let (at, cancel_first, fail) = (now - random.i64(0..14), random.u32(..3) == 0, random.u32(..300) == 0);
+            let (at, cancel_first, fail) =
+                (now - random.i64(0..14), random.u32(..3) == 0, seed % 2 == 1 && random.u32(..100) == 0);
             json!({ "key": key, "at": at, "set": set, "cancel_first": cancel_first, "fail": fail })
         };
-        let steps: Vec<_> = (0..400).map(step).collect();
+        let mut steps: Vec<_> = (0..400).map(step).collect();
+        // Which timers a finite run's end fires depends on the cancelled ones that are still in memory, so none is left.
+        steps.push(json!({ "key": "k0", "at": now + 1_000 }));
         let (outputs, _) = assert_as_in_rust(settings[seed % 3], [1_000, 1_000, 17, 1_000][seed % 4], &steps);
         assert!(outputs.values().map(Vec::len).sum::<usize>() > 700, "timers have fired");
     }
