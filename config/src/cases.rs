@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::error::Problem;
 use crate::source::Source;
-use crate::{Located, Named, Place, Span, SpecError, file, read, yaml};
+use crate::{InstanceSpec, Located, Named, Place, Span, SpecError, file, read, yaml};
 
 /// How the name of a file of cases ends. Its pipeline's has no `.test`.
 pub const ENDINGS: [&str; 2] = [".test.yaml", ".test.yml"];
@@ -86,6 +86,8 @@ pub enum Step {
     Seed(Named<Named<Literal>>),
     /// Sets dynamic parameters, by target.
     Dynamic(Named<Map<String, Value>>),
+    /// Stores instances of execution pipelines.
+    Instances(Vec<InstanceSpec>),
     /// Moves every input's watermark.
     Watermark(i64),
     /// Moves those of some streams.

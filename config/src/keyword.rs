@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::json_schema::forms::one_of;
-use crate::{Clock, Format, Guarantee, Mode, OnLostInput, SubjectStrategy, TimeUnit};
+use crate::{Clock, Format, Guarantee, Mode, OnLostInput, SegmentKind, SubjectStrategy, TimeUnit};
 
 /// An enum that is written as one of a few words.
 pub(crate) trait Keyword: Copy + 'static {
@@ -43,6 +43,7 @@ keywords! {
     Guarantee { ExactlyOnce = "exactly_once", AtLeastOnce = "at_least_once" }
     Mode { Transform = "transform", Swift = "swift", Source = "source", OrderedSource = "ordered_source" }
     OnLostInput { Stop = "stop", Skip = "skip" }
+    SegmentKind { Start = "start", Point = "point", Connector = "connector", Finish = "finish" }
     SubjectStrategy { TopicName = "topic_name", RecordName = "record_name", TopicRecordName = "topic_record_name" }
     TimeUnit {
         Days = "days", Seconds = "seconds", Milliseconds = "milliseconds", Microseconds = "microseconds",

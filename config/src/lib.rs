@@ -8,6 +8,7 @@ pub mod cases;
 mod companion;
 mod computation;
 mod error;
+mod execution;
 mod field_path;
 mod file;
 mod json_schema;
@@ -35,6 +36,7 @@ pub use computation::{
     Clock, ComputationSpec, LookupSource, LookupSpec, Mode, NodeSpec, OutputSpec, StateSpec, TimerSpec,
 };
 pub use error::SpecError;
+pub use execution::{InstanceFile, InstanceSpec, SegmentKind, SegmentSpec};
 pub use field_path::FieldPath;
 pub use json_schema::json_schema;
 pub use limits::Limits;

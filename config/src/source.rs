@@ -8,7 +8,7 @@ use crate::error::Problem;
 use crate::json_schema::keys;
 use crate::read::CASE_FILE_KEYS;
 use crate::yaml::Node;
-use crate::{Place, Spec, SpecError};
+use crate::{InstanceSpec, Place, Spec, SpecError};
 
 const SECRET_SECTIONS: [&str; 5] = ["kafka", "registry", "services", "companion", "environments"];
 /// How many characters an excerpt shows on each side of its caret.
@@ -75,7 +75,7 @@ impl fmt::Debug for Source {
 /// This goes by indentation, because a file with a syntax error has no tree. Only sections that are known to be
 /// harmless are shown, so a misspelt or wrongly indented `kafka` stays hidden.
 fn may_hold_secret<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
-    let pipeline_keys = keys::<Spec>();
+    let pipeline_keys = [keys::<Spec>(), keys::<InstanceSpec>()].concat();
     let mut root_indent = None;
     let mut section = "";
     let mut hidden_below = None;

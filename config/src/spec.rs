@@ -10,8 +10,8 @@ use crate::error::Problem;
 use crate::json_schema::forms::Either;
 use crate::source::Source;
 use crate::{
-    CompanionSpec, ComputationSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings, Span, SpecError,
-    StreamSpec, TopicSettings, TopicsSpec,
+    CompanionSpec, ComputationSpec, InstanceSpec, Located, Named, Overrides, Place, RegistrySpec, Secret, Settings,
+    Span, SpecError, StreamSpec, TopicSettings, TopicsSpec,
 };
 use crate::{file, read, yaml};
 
@@ -56,6 +56,8 @@ pub struct Spec {
     pub streams: Named<StreamSpec>,
     /// The functions and graphs.
     pub computations: Named<ComputationSpec>,
+    /// The instances of execution pipelines. Operators can change them while the pipeline runs.
+    pub execution_pipelines: Vec<InstanceSpec>,
     /// The environments, by name. Each replaces parts of the spec when `--env` chooses it.
     #[schemars(with = "Named<Spec>")]
     pub environments: Vec<String>,

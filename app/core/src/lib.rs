@@ -5,6 +5,8 @@
 
 mod api;
 pub mod engine;
+mod envelope;
+pub mod execution;
 mod failure;
 mod fields;
 pub mod format;
@@ -38,4 +40,5 @@ pub use fields::state::State;
 pub use fields::timer::Timer;
 pub use fields::{Binding, Field, FieldKind, Part};
 pub use inventory;
+pub use plan::ticks::Tick;
 pub use records::{Position, Record, Records};

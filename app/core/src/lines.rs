@@ -1,12 +1,15 @@
-//! Lines of text as a topic's records, for runs on files and for tests.
+//! Lines of text as a topic's records, for runs on files, for `produce` and for tests.
 
 use std::io::{self, BufRead, Read};
 
 use potok_config::{FieldPath, Format};
 use potok_schemas::{Codec, key_of};
 
+use crate::engine::LATEST_TIMESTAMP;
+use crate::envelope::Envelope;
+use crate::format::headers::Headers;
 use crate::plan::{Plan, TopicPlan};
-use crate::{Record, Records};
+use crate::{Record, Records, Timestamp};
 
 /// The longest line, which is about the largest record that a topic takes by default.
 const LONGEST_LINE: usize = 1_000_000;
@@ -16,11 +19,13 @@ const LONGEST_READ: u64 = (BOM.len() + LONGEST_LINE + "\r\n".len()) as u64;
 
 /// Turns lines into one topic's records.
 pub struct Lines<'a> {
-    is_text: bool,
+    format: Option<Format>,
     key_field: Option<&'a FieldPath>,
     codec: Codec,
     key: Vec<u8>,
     text: Vec<u8>,
+    /// Whether a line is a whole record in JSON, with `value` and any of `key`, `headers` and `timestamp`.
+    pub whole_records: bool,
     /// The timestamp that records get.
     pub now: i64,
     /// Those that were read, all for the first partition.
@@ -32,13 +37,13 @@ impl<'a> Lines<'a> {
     pub fn new(plan: &'a Plan, topic: &TopicPlan, now: i64) -> Self {
         let stream =
             topic.stream.as_ref().and_then(|stream| plan.spec.streams.get(stream)).expect("an input topic is declared");
-        let (is_text, codec) = (stream.format.as_deref() == Some(&Format::Text), topic.codec.clone());
         Self {
-            is_text,
+            format: stream.format.as_deref().copied(),
             key_field: stream.key.as_deref(),
-            codec,
+            codec: topic.codec.clone(),
             key: Vec::new(),
             text: Vec::new(),
+            whole_records: false,
             now,
             records: Records::default(),
         }
@@ -64,16 +69,39 @@ impl<'a> Lines<'a> {
         }
         let text =
             str::from_utf8(line).map_err(|error| format!("the line is not UTF-8 ({error}); save the file as UTF-8"))?;
-        let mut record = Record { timestamp: self.now, ..Record::default() };
-        if self.is_text {
+        let record = Record { timestamp: self.now, ..Record::default() };
+        if self.format == Some(Format::Text) && !self.whole_records {
             self.records.push(0, Record { key: self.key_field.map(|_| line), value: Some(line), ..record });
             return Ok(true);
         } else if text.trim().is_empty() {
             return Ok(false);
+        } else if !self.whole_records {
+            return self.push_json(record, text);
         }
-        if let Some(field) = self.key_field {
-            let value: Option<serde_json::Value> =
-                Codec::json().decode(Some(line)).map_err(|error| format!("the line is not one JSON value: {error}"))?;
+        let envelope = Envelope::parse(text)?;
+        let (key, headers, text) = (envelope.key(), envelope.headers(), envelope.value.get());
+        let timestamp = envelope.timestamp.map_or(self.now, Timestamp::millis);
+        if !(1..=self.now + LATEST_TIMESTAMP).contains(&timestamp) {
+            return Err(
+                "its `timestamp` is before 1970 or too far ahead for Kafka; mend it, or leave it out".to_owned()
+            );
+        }
+        let record = Record { key: key.as_deref(), value: None, headers: Headers::from_bytes(&headers), timestamp };
+        // This is how bytes that are not UTF-8 are shown.
+        if let (Some(Format::Bytes), Ok(bytes)) = (self.format, serde_json::from_str::<Vec<u8>>(text)) {
+            self.records.push(0, Record { value: Some(&bytes), ..record });
+            return Ok(true);
+        }
+        self.push_json(record, text)
+    }
+
+    /// Adds a record with this value, which has the key unless the record does.
+    fn push_json(&mut self, record: Record<'_>, text: &str) -> Result<bool, String> {
+        let mut record = record;
+        if let Some(field) = self.key_field.filter(|_| record.key.is_none()) {
+            let value: Option<serde_json::Value> = Codec::json()
+                .decode(Some(text.as_bytes()))
+                .map_err(|error| format!("the line is not one JSON value: {error}"))?;
             let value = value.filter(|value| !value.is_null());
             self.key.clear();
             record.key =

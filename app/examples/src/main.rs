@@ -4,6 +4,7 @@ mod click_join;
 mod copy;
 mod latest;
 mod ledger;
+mod master_data;
 mod orders;
 #[cfg(test)]
 mod simulations;

@@ -107,3 +107,19 @@ fn orders() -> Result {
     assert_thorough(&orders.simulation().seeds(SEEDS).run()?);
     Ok(())
 }
+
+#[test]
+fn master_data() -> Result {
+    let (mut master, mut random) = example("master-data")?;
+    for number in 0..80 {
+        // A rival makes a dead letter.
+        let (id, entity_type) = (format!("c{}", random.u8(..15)), if number % 5 == 0 { "company" } else { "person" });
+        let relations = [json!({ "kind": if number % 11 == 0 { "rival" } else { "Owner" }, "to": "c0" })];
+        let change =
+            json!({ "id": id, "entity_type": entity_type, "name": format!(" {number} "), "relations": relations });
+        master.send("changes", &id, change);
+    }
+    master.remove_instance("company")?;
+    assert_thorough(&master.simulation().seeds(SEEDS).run()?);
+    Ok(())
+}

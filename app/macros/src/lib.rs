@@ -2,6 +2,8 @@
 
 mod function;
 mod input;
+mod pipeline_type;
+mod segment;
 
 use heck::ToSnakeCase;
 use proc_macro::TokenStream;
@@ -40,11 +42,58 @@ pub fn service(arguments: TokenStream, item: TokenStream) -> TokenStream {
     .into()
 }
 
+/// Publishes a type of execution pipeline, under the struct's name in snake case.
+///
+/// The struct also becomes a function of that name, which runs the type's instances on its input. It writes each result
+/// to the output `results`, and what the segments note to `notes`.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `input = TYPE` | what the start takes |
+/// | `record = TYPE` | what the segments work on; by default the input |
+/// | `result = TYPE` | what the finish makes; by default nothing |
+/// | `subject = FUNCTION` | gives an input's subject, as `&str` |
+/// | `reading` | it takes only segments that read |
+/// | `name = "..."` | the name that instances and the YAML use |
+#[proc_macro_attribute]
+pub fn pipeline_type(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let mut options = pipeline_type::Options::default();
+    let parser = syn::meta::parser(|meta| options.parse(&meta));
+    parse_macro_input!(arguments with parser);
+    pipeline_type::expand(options, &parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Publishes a segment, under its struct's name in snake case. It goes on an `impl` of `Start`, `Inspect`, `Change`,
+/// `Connector`, `ChangingConnector` or `Finish`, whose doc comment describes the segment to operators.
+///
+/// The trait's argument is the pipeline type that it supports. With none, it supports all.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `types(A, B)` | the types that a generic `impl` supports |
+/// | `name = "..."` | the name that instances use |
+#[proc_macro_attribute]
+pub fn segment(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let mut options = segment::Options::default();
+    let parser = syn::meta::parser(|meta| options.parse(&meta));
+    parse_macro_input!(arguments with parser);
+    segment::expand(options, &parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 /// Makes an enum the input of a function. Each variant holds one message type, `Fired` or `Visit`, and its name in
 /// snake case is that of an input in the YAML, or of a timer field. `#[name = "..."]` sets another.
 #[proc_macro_derive(Input, attributes(name))]
 pub fn input(item: TokenStream) -> TokenStream {
     input::expand(&parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// The first paragraph of a doc comment, on one line.
+fn summary(attributes: &[syn::Attribute]) -> String {
+    let line = |attribute: &syn::Attribute| {
+        let doc = attribute.meta.require_name_value().ok().filter(|doc| doc.path.is_ident("doc"))?;
+        Some(syn::parse2::<syn::LitStr>(quote::ToTokens::to_token_stream(&doc.value)).ok()?.value().trim().to_owned())
+    };
+    attributes.iter().filter_map(line).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 fn snake_case(ident: &syn::Ident) -> String {

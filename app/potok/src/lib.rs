@@ -32,6 +32,7 @@
 
 mod app;
 mod cli;
+pub mod execution;
 mod local;
 mod scratch;
 mod state_dir;
@@ -42,7 +43,7 @@ pub use potok_core::format::headers::Headers;
 pub use potok_core::{
     At, Batch, Counter, Dynamic, Emit, Error, Fired, Function, Gauge, Hooks, Input, ListState, Local, Lookup, MapKey,
     MapState, Message, MessageId, Output, Params, Process, ProcessBatch, ProcessKey, Provider, Result, Service, Source,
-    State, SyncHook, TaskInfo, Timer, Timestamp, Visit,
+    State, SyncHook, TaskInfo, Tick, Timer, Timestamp, Visit,
 };
 pub use potok_macros::{Input, function, service};
 pub use potok_schemas::Bytes;
@@ -66,6 +67,7 @@ pub mod components {
 #[doc(hidden)]
 pub mod __private {
     pub use potok_core::engine::{Stamp, Tap};
+    pub use potok_core::execution::{SegmentRegistration, TypeRegistration};
     pub use potok_core::{
         Binding, Field, FieldKind, Part, Port, PortKind, Registration, ServiceRegistration, inventory,
     };

@@ -8,16 +8,15 @@ use std::time::Duration;
 
 use potok_config::suggest;
 use potok_core::Failure;
-use potok_core::Record;
 use potok_core::format::letter::{DeadLetter, Origin};
 use potok_core::log::{Log, ReadLimits, TopicInfo};
 use potok_core::plan::{DEAD_LETTERS, Plan, TASKS};
-use potok_schemas::{Codec, KEY_SCHEMA_HEADER, VALUE_SCHEMA_HEADER};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::control::{Control, Replay};
 use crate::scan::scan;
+use crate::view::{self, Viewer};
 
 /// How many names stay set aside, the latest last.
 const MOST_SET_ASIDE: usize = 100;
@@ -67,31 +66,13 @@ pub struct LetterView {
     pub headers: Vec<[Box<RawValue>; 2]>,
 }
 
-fn decoded(mut codec: Codec, bytes: &[u8]) -> Option<Box<RawValue>> {
-    let mut text = Vec::new();
-    codec.decode_json(bytes, &mut text).ok()?;
-    serde_json::from_slice(&text).ok()
-}
-
-fn json(bytes: Option<&[u8]>) -> Box<RawValue> {
-    bytes.and_then(|bytes| decoded(Codec::bytes(), bytes)).unwrap_or_default()
-}
-
-/// The canonical key and the value of a topic's record, each if it can be decoded.
-fn key_and_value(codec: &Codec, record: Record<'_>) -> [Option<Box<RawValue>>; 2] {
-    let (header, mut key) = (record.headers.get(KEY_SCHEMA_HEADER), Vec::new());
-    let has_key = codec.keys().cloned().is_some_and(|mut keys| keys.decode(header, record.key, &mut key) == Ok(true));
-    let frame = record.headers.get(VALUE_SCHEMA_HEADER).filter(|_| codec.is_avro()).unwrap_or_default();
-    [has_key.then(|| json(Some(&key))), record.value.and_then(|value| decoded(codec.clone(), &[frame, value].concat()))]
-}
-
 impl LetterView {
     /// Without the record's value and headers.
     pub fn brief(letter: &DeadLetter<'_>) -> Self {
         Self {
             origin: letter.origin.name(letter.partition),
             node: letter.node.to_owned(),
-            key: json(letter.record.key),
+            key: view::raw(letter.record.key),
             cause: letter.cause.to_owned(),
             cut_from: letter.cut_from,
             value: None,
@@ -103,11 +84,13 @@ impl LetterView {
     pub fn whole(plan: &Plan, letter: &DeadLetter<'_>) -> Self {
         let Origin::Record { topic, .. } = letter.origin else { return Self::brief(letter) };
         let (topic, brief) = (plan.topics.iter().find(|each| *each.name == *topic), Self::brief(letter));
-        let [key, value] = topic.map(|topic| key_and_value(&topic.codec, letter.record)).unwrap_or_default();
+        let mut viewer = topic.map(|topic| Viewer::new(&topic.codec));
+        let key = viewer.as_mut().and_then(|viewer| viewer.key(letter.record).ok());
+        let value = viewer.as_mut().and_then(|viewer| viewer.value(letter.record).ok());
         Self {
             key: key.unwrap_or(brief.key),
-            value: value.or_else(|| Some(json(letter.record.value))),
-            headers: letter.record.headers.iter().map(|(name, value)| [json(Some(name)), json(value)]).collect(),
+            value: value.or_else(|| Some(view::raw(letter.record.value))),
+            headers: view::headers(letter.record),
             ..brief
         }
     }

@@ -22,6 +22,8 @@ mod standby;
 mod start;
 pub mod tools;
 mod topics;
+pub mod traffic;
+mod view;
 mod watch;
 mod worker;
 
@@ -73,6 +75,7 @@ pub enum Ending {
 #[derive(Debug, Default)]
 pub struct Signals {
     stop: AtomicBool,
+    ticks_held: AtomicBool,
     input_ended: AtomicBool,
 }
 
@@ -85,6 +88,11 @@ impl Signals {
     /// Whether [`Signals::stop`] was called.
     pub fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::SeqCst)
+    }
+
+    /// Makes generators wait, or lets them go on: they have no input that could be held back.
+    pub fn hold_ticks(&self, held: bool) {
+        self.ticks_held.store(held, Ordering::SeqCst);
     }
 
     /// Tells a finite run that the inputs' present ends are the ones to reach.

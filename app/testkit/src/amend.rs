@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use potok_config::{Located, LookupSource, NodeSpec, Place, ServiceSpec, Settings, Spec};
+use potok_config::{InstanceSpec, Located, LookupSource, NodeSpec, Place, ServiceSpec, Settings, Spec};
 use potok_core::{FieldKind, Registration};
 use serde_json::{Map, Value};
 
@@ -14,6 +14,8 @@ pub(crate) enum Amendment {
     Params(String, Map<String, Value>),
     /// A service's name, its provider and its settings.
     Service(String, String, Map<String, Value>),
+    /// Instances of execution pipelines.
+    Instances(Vec<InstanceSpec>),
     /// The computations and nodes to keep.
     Only(Vec<String>),
     DeadLetters,
@@ -39,6 +41,12 @@ impl Amendment {
                 }
                 spec.services.retain(|each, _| each != name);
                 spec.services.get_or_insert_with(name, || service);
+            }
+            Self::Instances(instances) => {
+                spec.execution_pipelines.retain(|old| instances.iter().all(|new| *new.name != *old.name));
+                // Their places are not the spec's.
+                let placeless = |new: &InstanceSpec| InstanceSpec::from_json(&new.to_json()).ok();
+                spec.execution_pipelines.extend(instances.iter().filter_map(placeless));
             }
             Self::Only(parts) => {
                 keep(spec, parts)?;

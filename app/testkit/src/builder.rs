@@ -103,6 +103,16 @@ impl Builder {
         self.amend(Amendment::Params(node.to_owned(), insist(mapping(yaml))))
     }
 
+    /// Adds instances of execution pipelines to the spec, in place of any of their names: one or a list, in YAML or JSON.
+    ///
+    /// # Panics
+    /// If the text is not that.
+    #[track_caller]
+    pub fn instances(self, text: &str) -> Self {
+        let file = insist(crate::pipeline::instances(text).map_err(|cause| Trouble::misuse(cause, "mend the text")));
+        self.amend(Amendment::Instances(file.instances))
+    }
+
     /// Runs only these computations or nodes. The streams that led to and from the others become topics.
     pub fn only<'a>(self, parts: impl IntoIterator<Item = &'a str>) -> Self {
         self.amend(Amendment::Only(parts.into_iter().map(str::to_owned).collect()))

@@ -105,6 +105,11 @@ impl Cluster {
         Ok(())
     }
 
+    /// Gives every task the dynamic values as they are now.
+    pub(crate) fn reconfigure(&mut self) {
+        self.tasks.iter_mut().for_each(|task| task.configure(&self.values));
+    }
+
     pub(crate) fn stages(&mut self) -> impl Iterator<Item = &mut Stage> {
         self.tasks.iter_mut().flat_map(Task::stages_mut)
     }

@@ -6,6 +6,7 @@ mod computation;
 mod connection;
 mod entry;
 mod environment;
+mod execution;
 mod formats;
 mod names;
 mod node;
@@ -17,4 +18,5 @@ mod topics;
 
 pub(crate) use self::cases::{CASE_FILE_KEYS, case_file};
 pub(crate) use self::environment::choose;
+pub(crate) use self::execution::{instance, some_instances};
 pub(crate) use self::pipeline::pipeline;

@@ -17,6 +17,9 @@ pub(super) const COMPUTATION: Rule = Rule::plain("computation");
 pub(super) const NODE: Rule = Rule::plain("node");
 pub(super) const SERVICE: Rule = Rule::plain("service");
 pub(super) const ENVIRONMENT: Rule = Rule::plain("environment");
+pub(super) const EXECUTION: Rule = Rule::plain("instance");
+pub(super) const PIPELINE_TYPE: Rule = Rule::plain("pipeline type");
+pub(super) const SEGMENT: Rule = Rule::plain("segment");
 pub(super) const INSTANCE: Rule = Rule { what: "instance", longest: 128, dots: true };
 pub(super) const TOPIC: Rule = Rule { what: "topic", longest: 249, dots: true };
 

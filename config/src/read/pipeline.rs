@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::section::Section;
-use super::{computation, connection, names, registry, stream, topics};
+use super::{computation, connection, execution, names, registry, stream, topics};
 use crate::error::{Checked, Problem};
 use crate::source::Source;
 use crate::yaml::{Entry, Kind, Node};
@@ -76,6 +76,7 @@ pub(crate) fn pipeline(
         streams: top.or_default("streams", |all| stream::streams(all, topics.format, directory))?,
         topics,
         computations: top.or_default("computations", |all| computation::computations(all, directory))?,
+        execution_pipelines: top.or_default("execution_pipelines", execution::instances)?,
         environments,
         source: Arc::clone(source),
     };

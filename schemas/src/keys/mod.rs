@@ -45,6 +45,20 @@ impl KeyCodec {
         }
     }
 
+    /// Like [`encode`](Self::encode), and for JSON keys too. A number, a record or a list is written as it is, and any
+    /// other key as a string; that decodes to the same key, though another producer may spell it otherwise.
+    pub fn encode_any(&self, key: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {
+        if self.codec.is_avro() {
+            return self.encode(key, out);
+        }
+        let mut again = Vec::new();
+        if self.clone().decode(None, Some(key), &mut again).is_ok() && again == key {
+            out.extend_from_slice(key);
+            return Ok(());
+        }
+        serde_json::to_writer(out, crate::plain::utf8(key)?).map_err(CodecError::bad)
+    }
+
     /// Appends the topic's form of a canonical key. On error `out` is as before.
     pub fn encode(&self, key: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {
         let (Some(shape), Some(avro)) = (&self.shape, self.codec.as_avro()) else {

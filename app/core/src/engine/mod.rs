@@ -31,6 +31,7 @@ pub use keys::Slot;
 pub use outbox::too_large;
 pub use relay::{Handled, Offer, Relay, TimerChange};
 pub use shape::Shape;
+pub(crate) use sink::LATEST_TIMESTAMP;
 pub use stage::{Pending, Stage};
 pub use stamp::Stamp;
 pub use task::{Closed, Setup, Task};

@@ -13,7 +13,7 @@ use crate::plan::SinkPlan;
 use crate::{Error, Message, Record, Records, Result};
 
 /// Brokers refuse a timestamp that is an hour ahead of their clock.
-const LATEST_TIMESTAMP: i64 = 50 * 60 * 1_000;
+pub(crate) const LATEST_TIMESTAMP: i64 = 50 * 60 * 1_000;
 /// A pack is closed at this size: large enough to spread the client's cost for a record, small enough to stay in cache.
 const PACK_BYTES: usize = 32 * 1_024;
 /// What a pack adds to one message, at most.

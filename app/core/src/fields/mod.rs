@@ -23,6 +23,7 @@ use std::sync::Arc;
 use potok_config::{Settings, SettingsError};
 
 use crate::engine::{Context, Edges, MessageType, Slot};
+use crate::execution::Instances;
 use crate::plan::{FieldPlan, MapKeyType, NodePlan, TablePlan};
 use crate::store::Store;
 use crate::{At, Described, Result, Timer};
@@ -67,6 +68,8 @@ pub enum FieldKind {
     Dynamic(fn(&Settings) -> Result<(), SettingsError>),
     /// A service of this type.
     Service(TypeId, &'static str),
+    /// The execution pipelines of the type with this name.
+    Execution(&'static str),
     /// A counter or a gauge.
     Metric,
     /// Something that the spec has no say in.
@@ -169,6 +172,9 @@ pub trait Part: Send {
     }
 
     fn configure(&mut self, _dynamic: &Settings) {}
+
+    /// Takes the instances of execution pipelines that are in force.
+    fn arrange(&mut self, _instances: &Instances) {}
 
     fn timer(&mut self) -> Option<&mut Timer> {
         None

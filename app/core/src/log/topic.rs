@@ -10,6 +10,9 @@ pub type Configs = BTreeMap<String, String>;
 /// The largest batch that a broker takes by default.
 const DEFAULT_MAX_BYTES: usize = 1_048_588;
 
+/// What a batch of one record adds to that record's key, value and headers, at most.
+const BATCH_OVERHEAD: usize = 128;
+
 /// What a run depends on in a topic.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TopicInfo {
@@ -25,6 +28,14 @@ pub struct TopicInfo {
     pub tombstones_kept: i64,
     /// The age by its timestamp at which a record can be deleted, in milliseconds, if there is one.
     pub retention: Option<i64>,
+}
+
+impl TopicInfo {
+    /// The largest record that it takes.
+    #[inline]
+    pub fn room(&self) -> usize {
+        self.max_bytes.saturating_sub(BATCH_OVERHEAD)
+    }
 }
 
 /// All that the cluster tells of a topic.

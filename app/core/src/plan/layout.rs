@@ -7,9 +7,6 @@ use crate::Failure;
 use crate::format::progress::{InputProgress, Progress};
 use crate::log::TopicInfo;
 
-/// What a batch of one record adds to that record's key, value and headers, at most.
-const BATCH_OVERHEAD: usize = 128;
-
 /// The topics as they are.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Layout {
@@ -23,7 +20,7 @@ impl Layout {
     /// The largest record that a topic takes.
     #[inline]
     pub fn room(&self, topic: usize) -> usize {
-        self.topics[topic].max_bytes.saturating_sub(BATCH_OVERHEAD)
+        self.topics[topic].room()
     }
 
     /// The number of tasks.

@@ -13,6 +13,7 @@ mod route;
 mod services;
 mod stage;
 mod states;
+pub(crate) mod ticks;
 mod topics;
 mod wiring;
 
@@ -31,6 +32,7 @@ pub use letters::Target;
 pub(crate) use node::{FieldPlan, Inlet, LookupPlan, OutputPlan, TimerPlan};
 pub use node::{NodePlan, TablePlan};
 pub use states::StatePlan;
+pub use ticks::Ticks;
 
 use crate::engine::MessageType;
 use crate::joined::JOINED;
@@ -188,6 +190,8 @@ pub struct InputPlan {
     pub on_lost: OnLostInput,
     /// How far out of order its event times may be, in milliseconds.
     pub disorder: i64,
+    /// What the engine fills it with, if its topic only stands for that.
+    pub ticks: Option<Ticks>,
     pub(crate) computation: String,
     pub(crate) codec: Codec,
     pub(crate) event_time: EventTime,
@@ -264,6 +268,7 @@ impl Plan {
         guests: Guests<'_>,
     ) -> Result<Self, SpecError> {
         let services = services::configure(&spec)?;
+        ticks::add_streams(&mut spec);
         derived::add_schemas(&mut spec, guests)?;
         let graph = wiring::Graph::new(&spec, guests)?;
         graph.nodes.iter().try_for_each(|node| node.check_services(&spec, given))?;
@@ -276,7 +281,8 @@ impl Plan {
             return Err(spec.error(place, message, "join computations into graphs, or split the pipeline"));
         }
         let (topics, stages) = (topics.into_plans(), stages.into_iter().map(Arc::new).collect());
-        Ok(Self { spec, topics, stages, joins, services })
+        let plan = Self { spec, topics, stages, joins, services };
+        plan.check_instances().map(|()| plan)
     }
 
     /// Every node.
@@ -304,6 +310,7 @@ impl Plan {
     pub fn watches_clock(&self) -> bool {
         let wall_timer =
             |node: &NodePlan| node.timers().any(|(_, timer)| timer.clock == potok_config::Clock::WallClock);
-        self.shortest_pass().is_some() || self.nodes().any(wall_timer)
+        let ticks = self.inputs().any(|(_, input)| input.ticks.is_some());
+        ticks || self.shortest_pass().is_some() || self.nodes().any(wall_timer)
     }
 }

@@ -27,6 +27,10 @@ pub(super) enum Command {
     Apply(super::deploy::Deployment),
     /// Prints the JSON Schema of a spec, for editors
     Schema,
+    /// Writes lines of files to a topic, in its format
+    Produce(super::produce::Produce),
+    /// Prints the records of topics as lines of JSON, until a signal
+    Tail(super::tail::Arguments),
     /// Reads and changes dynamic parameters
     #[command(subcommand)]
     Params(Params),
@@ -61,7 +65,7 @@ pub(super) struct Run {
     #[command(flatten)]
     pub(super) pipeline: Pipeline,
     /// Exit once the inputs are handled up to their present ends
-    #[arg(long, conflicts_with = "input")]
+    #[arg(long, conflicts_with_all = ["input", "local"])]
     pub(super) until_end: bool,
     /// Then fire the event-time timers that are left
     #[arg(long, requires = "until_end")]
@@ -69,6 +73,9 @@ pub(super) struct Run {
     /// Read a topic from a file, or `-` for standard input, and print the outputs; no broker is used
     #[arg(long, value_name = "TOPIC=FILE", num_args = 1.., value_parser = file_input)]
     pub(super) input: Vec<FileInput>,
+    /// Use no broker, as with `--input`, for a pipeline that generates its own input
+    #[arg(long)]
+    local: bool,
 }
 
 #[derive(Subcommand)]
@@ -146,6 +153,12 @@ pub(super) struct Pipeline {
     /// Keep the state of other copies' tasks too, and catch up before joining
     #[arg(long, env = "POTOK_STANDBY", value_name = "BOOL", require_equals = true, num_args = 0..=1, default_missing_value = "true")]
     standby: Option<bool>,
+}
+
+impl Run {
+    pub(super) fn is_local(&self) -> bool {
+        self.local || !self.input.is_empty()
+    }
 }
 
 impl Pipeline {

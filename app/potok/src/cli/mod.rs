@@ -6,8 +6,10 @@ mod control;
 mod deploy;
 mod import;
 mod letters;
+mod produce;
 mod run;
 mod state;
+mod tail;
 mod test;
 
 use std::ffi::OsString;
@@ -74,7 +76,7 @@ fn print(line: impl std::fmt::Display) -> Result<(), Exit> {
 
 pub(crate) fn main(app: &App, arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     let command = Arguments::parse_from(arguments).command;
-    let on_kafka = matches!(&command, Command::Run(run) if run.input.is_empty());
+    let on_kafka = matches!(&command, Command::Run(run) if !run.is_local());
     let level = if on_kafka { LevelFilter::INFO } else { LevelFilter::WARN };
     let filter = EnvFilter::builder().with_default_directive(level.into()).with_env_var("POTOK_LOG").from_env_lossy();
     // A program that has set up its own logging keeps it.
@@ -99,8 +101,10 @@ pub(crate) fn main(app: &App, arguments: impl IntoIterator<Item = impl Into<OsSt
 
 fn execute(app: &App, command: Command) -> Result<(), Exit> {
     match command {
-        Command::Run(run) if run.input.is_empty() => run::on_kafka(app, &run),
+        Command::Run(run) if !run.is_local() => run::on_kafka(app, &run),
         Command::Run(run) => crate::local::run(app, run.pipeline.load()?, &run.input),
+        Command::Produce(command) => produce::run(app, &command),
+        Command::Tail(arguments) => tail::run(app, &arguments),
         Command::Test(arguments) => test::run(app, arguments),
         Command::Validate(pipeline) => {
             let plan = app.plan(pipeline.load()?, Purpose::Validating)?;

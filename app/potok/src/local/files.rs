@@ -26,16 +26,18 @@ pub(super) struct Source {
     landmarks: Mutex<Vec<(i64, usize, i64)>>,
 }
 
-fn name(path: &Path) -> String {
+pub(crate) fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
 /// Does not open the file, which for a named pipe would wait for its writer.
-fn check(path: &Path) -> io::Result<()> {
-    if std::fs::metadata(path)?.is_dir() { Err(io::Error::other("it is a directory")) } else { Ok(()) }
+pub(crate) fn check(path: &Path) -> Result<(), Exit> {
+    let is_dir = std::fs::metadata(path).map(|found| found.is_dir());
+    let usable = is_dir.and_then(|is_dir| if is_dir { Err(io::Error::other("it is a directory")) } else { Ok(()) });
+    usable.map_err(|error| Exit::Usage(format!("cannot read {}: {error}", name(path))))
 }
 
-fn open(path: &Path) -> io::Result<BufReader<Box<dyn Read>>> {
+pub(crate) fn open(path: &Path) -> io::Result<BufReader<Box<dyn Read>>> {
     Ok(BufReader::with_capacity(
         256 << 10,
         if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) },
@@ -45,7 +47,8 @@ fn open(path: &Path) -> io::Result<BufReader<Box<dyn Read>>> {
 impl Source {
     /// One for each topic that the pipeline does not write. An input names the topic or its stream.
     pub(super) fn all(plan: &Plan, inputs: &[FileInput]) -> Result<Vec<Arc<Self>>, Exit> {
-        let topics = || plan.topics.iter().enumerate().filter(|(_, topic)| !topic.written);
+        let topics =
+            || plan.topics.iter().enumerate().filter(|(index, topic)| !topic.written && !plan.is_ticks(*index));
         let mut sources: Vec<_> =
             topics().map(|(topic, _)| Self { topic, paths: Vec::new(), landmarks: Mutex::default() }).collect();
         for FileInput { topic: wanted, path } in inputs {
@@ -55,7 +58,7 @@ impl Source {
                 return Err(Exit::Usage(format!("the pipeline has no input topic {wanted:?}; {mend}")));
             };
             if path != "-" {
-                check(path).map_err(|error| Exit::Usage(format!("cannot read {}: {error}", name(path))))?;
+                check(path)?;
             } else if sources.iter().flat_map(|source| &source.paths).any(|other| other == path) {
                 return Err(Exit::Usage("only one input can be standard input".to_owned()));
             }

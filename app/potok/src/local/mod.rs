@@ -3,7 +3,7 @@
 //! Each topic has one partition, so the output's order does not depend on threads. What has been read or printed is
 //! purged, so a file of any size runs inside the budget.
 
-mod files;
+pub(crate) mod files;
 mod printer;
 mod wind_down;
 
@@ -100,7 +100,9 @@ fn pump(
             None if feeders.is_empty() => signals.end_input(),
             _ => {}
         }
+        signals.hold_ticks(true);
         printer.print(plan)?;
+        signals.hold_ticks(false);
         if over {
             return failure.map_or(Ok(()), |(error, _)| Err(error));
         }

@@ -13,6 +13,10 @@ pub(super) fn compare(plan: &Plan, current: &Version, report: &mut Report) {
     if let Err(message) = next.deploy(plan) {
         report.refuse(Cause::Parameters, message);
     }
+    plan.arrangement(&next.values)
+        .problems()
+        .iter()
+        .for_each(|problem| report.warn(Cause::Instances, problem.warning()));
     let edited = differences(&current.values, &next.values);
     report.changes.extend(edited.map(|(target, field, from, to)| Change::SetParameter { target, field, from, to }));
     let kept = differences(&spec, &next.values).filter(|(target, ..)| spec.contains_key(target));

@@ -124,6 +124,8 @@ pub enum Cause {
     TopicSettings,
     /// A stored dynamic parameter that the function does not take.
     Parameters,
+    /// A stored instance of an execution pipeline that does not fit the program.
+    Instances,
     /// An ACL that this client lacks.
     MissingAcl,
 }

@@ -69,7 +69,7 @@ impl Finish {
         let (records, mut finished) = (CommitRecord::read_all(log, layout.tasks())?, vec![true; plan.stages.len()]);
         for (stage, input) in plan.inputs() {
             if !self.ends.contains_key(&input.id) && input.upstream.is_none_or(|upstream| finished[upstream]) {
-                self.ends.insert(input.id.clone(), log.ends(&input.topic_name, 0..layout.widths[stage.index])?);
+                self.ends.insert(input.id.clone(), input.ends(log, layout.widths[stage.index])?);
             }
             let reached = |(end, record): (&i64, &Option<CommitRecord>)| {
                 record

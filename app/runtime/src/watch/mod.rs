@@ -68,6 +68,7 @@ impl Directions {
             // During an upgrade, a newer copy can store what this one cannot read.
             Err(cause) => tracing::warn!(version = version.number, "keeping the parameters as they are: {cause}"),
         }
+        plan.arrangement(&self.values).problems().iter().for_each(|problem| tracing::warn!("{}", problem.warning()));
         if version.number > 0 {
             tracing::info!(version = version.number, state = ?version.state, "following the control topic");
         }

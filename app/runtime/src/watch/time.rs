@@ -34,7 +34,7 @@ impl TimeView {
         let (mut least_active, mut most) = (BTreeMap::<usize, Times>::new(), BTreeMap::<usize, Times>::new());
         for (stage, input) in session.plan().inputs().filter(|(_, input)| input.timing != Timing::Packs) {
             let Some(group) = stage.time_group else { continue };
-            let ends = log.ends(&input.topic_name, 0..session.layout.widths[stage.index])?;
+            let ends = input.ends(log, session.layout.widths[stage.index])?;
             for (end, record) in ends.iter().zip(&records) {
                 let mark = record.as_ref().map(|record| record.get(&input.id)).unwrap_or_default();
                 let times = (

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use potok_config::OnLostInput;
 use potok_core::engine::{Inbox, Stage};
@@ -112,7 +113,8 @@ impl Feed {
         stage.allow_upkeep(!draining);
         let mut news = false;
         for (inbox, input) in stage.inboxes_mut().iter_mut().zip(&mut self.inputs) {
-            inbox.pause(draining && inbox.plan().upstream.is_none());
+            let held = inbox.plan().ticks.is_some() && session.runtime.signals.ticks_held.load(Ordering::SeqCst);
+            inbox.pause(held || (draining && inbox.plan().upstream.is_none()));
             let end = directions.ends.get(&inbox.plan().id).map(|ends| ends[partition as usize]);
             // The inbox has dropped what the reader fetched past the old end.
             if std::mem::replace(&mut input.end, end).is_some_and(|old| Some(old) != end) {

@@ -260,7 +260,7 @@ impl Running {
                     [(feed.is_idle(index), IDLE), (stage.is_flushed(), FLUSHED), (stage.has_backlog(), BACKLOG)];
                 let flags = flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).sum();
                 record.set(&input.id, InputMark::of(progress, flags));
-                let Some(offset) = offset else { continue };
+                let Some(offset) = offset.filter(|_| input.ticks.is_none()) else { continue };
                 // Where two computations read one topic, the slower one shows the lag.
                 match transaction
                     .offsets

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use potok_config::cases::{Body, Case, CaseFile, CaseRecord, Expect, Input, Step};
 use potok_config::{Located, Named, Place};
+use potok_core::plan::Plan;
 use potok_core::{Shared, Timestamp};
 
 use crate::amend::Amendment;
@@ -123,6 +124,7 @@ impl Player {
             Step::Abort => return Ok(pipeline.abort()),
             Step::Clock(to) => return Ok(pipeline.set_clock(time(to))),
             Step::Wait(span) => return Ok(pipeline.advance_clock(*span)),
+            Step::Instances(instances) => return Ok(pipeline.change_instances(&Plan::storing(instances))),
             Step::Watermark(to) => return Ok(pipeline.advance_watermark(time(to))),
             Step::Watermarks(streams) => {
                 let topics =

@@ -1,5 +1,6 @@
 //! A whole spec under test: starting it, running it and moving its time.
 
+mod execution;
 mod input;
 mod letters;
 mod output;
@@ -13,6 +14,7 @@ use potok_core::plan::{Plan, Timing};
 use potok_core::{Error, Result, Timestamp};
 use serde_json::{Map, Value};
 
+pub(crate) use self::execution::instances;
 pub(crate) use self::letters::WantedLetter;
 pub(crate) use self::output::Order;
 use crate::Builder;
@@ -172,7 +174,7 @@ impl Pipeline {
         fields.extend(changes);
         self.cluster.plan.check_target(target, fields.clone())?;
         self.cluster.values.insert(target.to_owned(), fields);
-        self.cluster.tasks.iter_mut().for_each(|task| task.configure(&self.cluster.values));
+        self.cluster.reconfigure();
         Ok(())
     }
 

@@ -109,8 +109,10 @@ impl Runner<'_> {
             Task::new(Setup { plan, layout, partition, store: store.clone(), lookups: lookups.to_vec(), host })?;
         // The clock stands still, so a rate limit would never let the rest through.
         let mut values = self.scenario.values.clone();
-        for name in self.scenario.plan.spec.computations.keys() {
-            values.get_mut(&limits_of(name)).map(|limits| limits.remove("rate"));
+        let plan = &self.scenario.plan;
+        let generators = plan.inputs().filter_map(|(_, input)| Some(input.ticks.as_ref()?.node.clone()));
+        for target in plan.spec.computations.keys().map(|name| limits_of(name)).chain(generators) {
+            values.get_mut(&target).map(|fields| fields.remove("rate"));
         }
         task.configure(&values);
         if self.manner.traced {
@@ -148,7 +150,8 @@ impl Runner<'_> {
         stage.flush_at_end(true);
         for inbox in stage.inboxes_mut() {
             let records = &self.input().0[inbox.plan().topic][partition as usize];
-            inbox.end_at(Some(end_of(records)));
+            let ticks = inbox.plan().ticks.as_ref().map(|ticks| ticks.end(partition, self.scenario.partitions()));
+            inbox.end_at(Some(ticks.unwrap_or(end_of(records))));
             if !inbox.wants_records() {
                 continue;
             }

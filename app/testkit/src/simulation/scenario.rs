@@ -32,7 +32,12 @@ impl Scenario {
         // What an idle partition's time does is a matter of timing.
         plan.spec.time.idle_after = Span::from_millis(i64::MAX / 4);
         let sent: Vec<_> = cluster.log.topics.iter().map(|topic| topic.sent.clone()).collect();
-        if plan.inputs().all(|(_, input)| sent[input.topic].is_empty()) {
+        let generators = || plan.inputs().filter_map(|(_, input)| input.ticks.as_ref());
+        if let Some(ticks) = generators().find(|ticks| ticks.count.is_none() || ticks.start.is_none()) {
+            let message = format!("what `{}` generates depends on the clock", ticks.node);
+            return Err(Trouble::misuse(message, "give it a `count` and a `start`"));
+        }
+        if plan.inputs().all(|(_, input)| sent[input.topic].is_empty() && input.ticks.is_none()) {
             return Err(Trouble::misuse("the pipeline has no input to simulate", "send it records first"));
         }
         let (layout, services, values) =

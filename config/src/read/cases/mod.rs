@@ -109,7 +109,7 @@ impl Section<'_> {
 
 impl Entry {
     /// A list's items. Messages call each `item`.
-    fn items<T>(&self, item: &str, read: impl Fn(&Entry) -> Checked<T>) -> Checked<Vec<T>> {
+    pub(super) fn items<T>(&self, item: &str, read: impl Fn(&Entry) -> Checked<T>) -> Checked<Vec<T>> {
         let Kind::List(nodes) = &self.node.kind else {
             let complaint = format!("must be a list, but is {}", self.node.describe());
             return Err(self.problem(&complaint, "write `[a, b]`, or a `- ` before each item; `[]` has none"));

@@ -6,12 +6,14 @@ use super::record::{Use, literal, records};
 use crate::cases::{Expect, Input, Step};
 use crate::error::{Checked, Problem};
 use crate::read::section::Section;
+use crate::read::some_instances;
 use crate::yaml::{Entry, Kind};
 use crate::{Located, Named, suggest};
 
 /// The steps that are one word, and those that have a value.
 const WORDS: &[&str] = &["run", "finish", "visit", "restart", "abort"];
-const KEYS: &[&str] = &["send", "seed", "dynamic", "watermark", "clock", "wait", "epochs", "fails", "expect"];
+const KEYS: &[&str] =
+    &["send", "seed", "dynamic", "instances", "watermark", "clock", "wait", "epochs", "fails", "expect"];
 const CHECKS: &[&str] = &["outputs", "counts", "all_to", "dead_letters", "state", "timers", "metrics"];
 const MOST_EPOCHS: u32 = 10_000;
 
@@ -43,6 +45,7 @@ fn step(item: &Entry, directory: &Path) -> Checked<Step> {
         ("send", Some(entry)) => Step::Send(entry.some_named(|stream| input(stream, directory))?),
         ("seed", Some(entry)) => Step::Seed(entry.some_named(|table| table.some_named(literal))?),
         ("dynamic", Some(entry)) => Step::Dynamic(entry.some_named(Entry::fields)?),
+        ("instances", Some(entry)) => Step::Instances(some_instances(entry)?),
         ("watermark", Some(entry)) if entry.node.is_map() => Step::Watermarks(entry.some_named(Entry::moment)?),
         ("watermark", Some(entry)) => Step::Watermark(entry.moment()?),
         ("clock", Some(entry)) => Step::Clock(entry.moment()?),

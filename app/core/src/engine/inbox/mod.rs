@@ -111,8 +111,12 @@ impl Inbox {
         self.end.zip(self.position()).is_some_and(|(end, position)| position.offset >= end)
     }
 
-    /// Whether [`Inbox::accept`] can be called.
+    /// Whether [`Inbox::accept`] can be called with records of its topic.
     pub fn wants_records(&self) -> bool {
+        self.has_room() && self.plan.ticks.is_none()
+    }
+
+    pub(super) fn has_room(&self) -> bool {
         self.is_empty() && !self.paused && !self.is_finished()
     }
 

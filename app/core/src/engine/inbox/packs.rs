@@ -67,6 +67,7 @@ mod tests {
     #[test]
     fn messages_before_an_unreadable_pack_are_handled_and_nothing_passes_it() {
         let plan = InputPlan {
+            ticks: None,
             id: "it/packs".to_owned(),
             topic: 0,
             topic_name: "packs".into(),

@@ -23,6 +23,7 @@ impl Stage {
     pub(in crate::engine) fn run(&mut self, now: i64, outbox: &mut Outbox) -> Result<bool, Fault> {
         self.cx.now = now;
         self.start()?;
+        self.metronomes.iter_mut().for_each(|metronome| metronome.fill(&mut self.cx));
         let (mut left, size) = (self.limits.batch_size, outbox.size());
         loop {
             let more = self.run_batch(outbox).inspect_err(|_| self.cx.verdicts.clear())?;

@@ -3,6 +3,7 @@
 mod batch;
 mod cache;
 mod letters;
+mod metronome;
 mod pace;
 mod probe;
 mod setback;
@@ -15,6 +16,7 @@ use potok_config::{Limits, Settings};
 use super::outbox::{Changelog, Outbox};
 use super::sink::Sink;
 use super::{Context, Edges, Fault, FaultKind, Inbox, Node, Setup, Stamp};
+use crate::execution::instances_in;
 use crate::fields::metric::Tally;
 use crate::fields::{Binding, Part, Settle};
 use crate::format::progress::{InputProgress, Progress};
@@ -22,6 +24,7 @@ use crate::plan::{DynamicValues, Layout, StagePlan};
 use crate::{Error, Result};
 use letters::Policy;
 pub(super) use letters::Verdict;
+use metronome::Metronome;
 use pace::Pace;
 pub(super) use setback::Narrowing;
 
@@ -73,6 +76,7 @@ pub struct Stage {
     /// The last batch that a checkpoint covered.
     saved: u64,
     policy: Policy,
+    metronomes: Vec<Metronome>,
     pace: Pace,
     letters: Tally,
     /// State is encoded once for each epoch, which is too late to tell what input made an entry too large. So such an
@@ -89,6 +93,7 @@ impl Stage {
             edges: Edges::new(&plan.edges),
             sinks: plan.sinks.iter().map(|sink| Sink::new(sink.clone(), outbox)).collect(),
             stamps: vec![Vec::new(); plan.inputs.len()],
+            metronomes: Metronome::all(&plan, setup),
             plan,
             started: false,
             limits: Limits::default(),
@@ -266,6 +271,8 @@ impl Stage {
     pub(super) fn configure(&mut self, values: &DynamicValues) {
         let settings = |target: &str| Settings::from_values(values.get(target).cloned().unwrap_or_default());
         self.for_parts(|part, cx| part.configure(&settings(&cx.node().id)));
+        self.for_parts(|part, _| part.arrange(instances_in(values)));
+        self.metronomes.iter_mut().for_each(|metronome| metronome.configure(values));
         let limits = self
             .plan
             .computations

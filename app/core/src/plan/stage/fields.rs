@@ -56,9 +56,14 @@ impl<'b, 'a> Builder<'b, 'a> {
             (FieldKind::Output(_), _) => FieldPlan::Output(self.output(node, ports.output_forbids(field), written)),
             (FieldKind::Lookup(message), _) => self.lookup(node, name, message)?,
             (FieldKind::Service(..), _) => FieldPlan::Service(node.service(name).value),
-            (FieldKind::Params(_) | FieldKind::Dynamic(_) | FieldKind::Metric | FieldKind::Plain, _) => {
-                FieldPlan::Plain
-            }
+            (
+                FieldKind::Params(_)
+                | FieldKind::Dynamic(_)
+                | FieldKind::Execution(_)
+                | FieldKind::Metric
+                | FieldKind::Plain,
+                _,
+            ) => FieldPlan::Plain,
         })
     }
 

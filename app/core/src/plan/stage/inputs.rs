@@ -5,7 +5,7 @@ use potok_config::{EventTime, SpecError};
 use super::Builder;
 use crate::plan::bind::Link;
 use crate::plan::route::Feed;
-use crate::plan::{InputPlan, Timing};
+use crate::plan::{InputPlan, Ticks, Timing};
 
 impl<'b, 'a> Builder<'b, 'a> {
     pub(super) fn upstream(&self, feed: &Feed<'b, 'a>) -> Option<usize> {
@@ -22,6 +22,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             timing: Timing::Packs,
             on_lost: Default::default(),
             disorder: 0,
+            ticks: None,
             computation,
             codec: plan.codec.clone(),
             event_time: EventTime::Timestamp,
@@ -52,6 +53,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             timing: if assigned.is_some() { Timing::Assigned } else { Timing::Records },
             on_lost: settings.on_lost_input,
             disorder: assigned.or(settings.disorder.as_ref().map(|disorder| disorder.millis())).unwrap_or(0),
+            ticks: Ticks::of(self.spec, &link.stream, feed.reader.spec)?,
             event_time,
             ..self.input(feed, topic, self.upstream(feed))
         })
