@@ -10,7 +10,7 @@ ARG BUILD_IMAGE=docker.io/library/rust:1.95-bookworm
 ARG BASE_IMAGE=gcr.io/distroless/cc-debian12:nonroot
 ARG BINARY=
 
-FROM ${BUILD_IMAGE} AS program
+FROM ${BUILD_IMAGE} AS build
 ARG BIN=potok
 WORKDIR /source
 COPY . .
@@ -19,15 +19,15 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     CARGO_PROFILE_RELEASE_DEBUG=0 CARGO_PROFILE_RELEASE_STRIP=symbols cargo build --release --locked --bin "$BIN" \
     && cp "target/release/$BIN" /program
 
-FROM scratch AS program-ready
+# Every program gets one name, so that the chart and the manual fit all of them.
+FROM ${BASE_IMAGE} AS program
+COPY --from=build /program /usr/local/bin/potok
+
+FROM ${BASE_IMAGE} AS program-ready
 ARG BINARY
-COPY ${BINARY} /program
+COPY ${BINARY} /usr/local/bin/potok
 
-FROM program${BINARY:+-ready} AS chosen
-
-FROM ${BASE_IMAGE}
-# Every program gets this name, so that the chart and the manual fit all of them.
-COPY --from=chosen /program /usr/local/bin/potok
+FROM program${BINARY:+-ready}
 USER 65532:65532
 # After USER, so that the directory is that user's. Only it and /tmp need to be writable.
 WORKDIR /var/lib/potok

@@ -30,10 +30,10 @@ impl Certificates {
         self.folder.path().join("authority.pem")
     }
 
-    /// Issues a certificate for `name` at 127.0.0.1. Gives the files with its key and with the certificate.
+    /// Issues a certificate for the host `name` and for 127.0.0.1. Gives the files with its key and with the certificate.
     pub fn issue(&self, name: &str) -> (PathBuf, PathBuf) {
         let key = KeyPair::generate().unwrap();
-        let certificate = named(name, &["127.0.0.1".to_owned()]).signed_by(&key, &self.issuer).unwrap();
+        let certificate = named(name, &["127.0.0.1", name].map(str::to_owned)).signed_by(&key, &self.issuer).unwrap();
         let stem = self.folder.path().join(unique_name());
         let files = (stem.with_extension("key"), stem.with_extension("pem"));
         fs::write(&files.0, key.serialize_pem()).unwrap();

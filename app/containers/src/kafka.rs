@@ -117,6 +117,11 @@ impl Kafka {
         self.container().log()
     }
 
+    /// The id of the brokers' container.
+    pub fn container_id(&self) -> &str {
+        self.container().inner.id()
+    }
+
     pub(crate) fn size(&self) -> usize {
         self.0.options.brokers
     }
@@ -147,7 +152,11 @@ pub(crate) const ATTEMPT: Duration = Duration::from_secs(5);
 
 fn joined(container: &Container, options: &KafkaOptions, listener: Listener) -> String {
     let addresses = container.addresses.iter().skip(listener as usize).step_by(options.listeners().len());
-    addresses.map(ToString::to_string).collect::<Vec<_>>().join(",")
+    addresses
+        .zip(1..)
+        .map(|(address, broker)| options.advertised(broker, listener, *address))
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 fn client_of(bootstrap: &str) -> ClientConfig {

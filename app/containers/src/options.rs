@@ -37,13 +37,14 @@ pub struct KafkaOptions {
     pub(crate) brokers: usize,
     pub(crate) tls: bool,
     authorizer: bool,
+    logins_from_containers: bool,
     settings: Vec<String>,
 }
 
 impl Default for KafkaOptions {
     fn default() -> Self {
         let image = chosen_image("POTOK_TEST_KAFKA_IMAGE", Kafka::IMAGE);
-        Self { image, brokers: 1, tls: false, authorizer: false, settings: Vec::new() }
+        Self { image, brokers: 1, tls: false, authorizer: false, logins_from_containers: false, settings: Vec::new() }
     }
 }
 
@@ -61,6 +62,12 @@ impl KafkaOptions {
     /// Adds the listeners for each [`Login`](crate::Login), with certificates of a new authority.
     pub fn tls(self) -> Self {
         Self { tls: true, ..self }
+    }
+
+    /// Has the listeners with TLS serve other containers in place of this machine. Those must know the cluster's
+    /// [container](Kafka::container_id) by the host name `broker`.
+    pub fn logins_from_containers(self) -> Self {
+        Self { logins_from_containers: true, ..self }
     }
 
     /// Turns on Kafka's standard authorizer. [`Kafka::GUEST`] may then do only what [`Kafka::allow`] allows.
@@ -84,6 +91,16 @@ impl KafkaOptions {
             [..if self.tls { 4 } else { 2 }]
     }
 
+    /// Where clients reach a broker's listener that is published at `address`.
+    pub(crate) fn advertised(&self, broker: usize, listener: Listener, address: SocketAddr) -> String {
+        match listener {
+            Listener::SaslSsl | Listener::Ssl if self.logins_from_containers => {
+                format!("broker:{}", listener.port(broker))
+            }
+            _ => address.to_string(),
+        }
+    }
+
     /// A broker's properties file. Its listeners are published at `addresses`.
     pub(crate) fn properties(&self, broker: usize, addresses: &[SocketAddr], tls: Option<&Certificates>) -> String {
         let parts = [
@@ -105,7 +122,7 @@ impl KafkaOptions {
         for (listener, address) in self.listeners().iter().zip(addresses) {
             let name = listener.protocol();
             bound += &format!(",{name}://:{}", listener.port(broker));
-            advertised += &format!(",{name}://{address}");
+            advertised += &format!(",{name}://{}", self.advertised(broker, *listener, *address));
             protocols += &format!(",{name}:{name}");
         }
         let voters: Vec<_> = (1..=self.brokers).map(|id| format!("{id}@127.0.0.1:{}", controller(id))).collect();

@@ -52,6 +52,11 @@ impl Registry {
         self.container.addresses[0]
     }
 
+    /// The id of its container.
+    pub fn container_id(&self) -> &str {
+        self.container.inner.id()
+    }
+
     /// Its URL.
     pub fn url(&self) -> String {
         Self::url_at(self.address())

@@ -18,6 +18,7 @@ mod fixtures;
 mod guarantees;
 mod helpers;
 mod input;
+mod kubernetes;
 mod lifecycle;
 mod lookups;
 mod many_timers;

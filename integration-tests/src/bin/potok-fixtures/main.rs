@@ -2,6 +2,7 @@
 
 mod alarm;
 mod archive;
+mod audit;
 mod companion;
 mod fragile;
 #[path = "../../../../app/examples/src/latest.rs"]

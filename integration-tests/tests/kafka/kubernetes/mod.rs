@@ -1,0 +1,9 @@
+//! The image, the chart and the Compose file at work. These tests need Podman as root, and micromamba.
+
+mod api;
+mod cluster;
+mod node;
+mod pod;
+mod release;
+mod tools;
+mod upgrade;
