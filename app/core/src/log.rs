@@ -185,6 +185,11 @@ pub trait Membership: Send {
     /// Waits for the next change. The group waits for revoked tasks until the next call. After [`Failure::Retry`] every
     /// task is lost, and the copy has to join again.
     fn poll(&mut self, timeout: Duration) -> Result<Option<Change>, Failure>;
+
+    /// After [`Change::Revoked`], whether that was because the group has dropped this copy.
+    fn has_lost_seat(&self) -> bool {
+        false
+    }
 }
 
 /// What a rebalance did.

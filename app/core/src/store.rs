@@ -39,6 +39,11 @@ pub trait Store: Send + Sync {
     /// Removes every table.
     fn clear(&self) -> Result<(), Failure>;
 
+    /// Its size on disk, if it is there.
+    fn bytes(&self) -> Option<u64> {
+        None
+    }
+
     /// Whether it is of no more use, after an error. It is then dropped, opened again and brought up to date.
     fn has_failed(&self) -> bool {
         false

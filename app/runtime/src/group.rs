@@ -15,6 +15,7 @@ use potok_core::system::thread::{self, Thread};
 use crate::backoff::persist;
 use crate::session::Session;
 use crate::standby::Standby;
+use crate::status::{Causes, Phase};
 use crate::worker::{self, Lanes, Order, Owned};
 
 pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
@@ -35,11 +36,14 @@ pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
     };
 
     let (lanes, mut tasks) = (Arc::<Lanes>::default(), BTreeMap::new());
+    let (board, mut causes) = (session.board(), Causes::new(session.board().has_joined()));
     if session.plan().spec.standby {
+        board.set_phase(Phase::CatchingUp);
         let mut standby = Standby::new(session.clone(), lanes.clone());
         standby.catch_up()?;
         session.spawn("standby", move |_| standby.follow());
     }
+    board.set_phase(Phase::Joining);
     let mut membership = None;
     while !session.is_ending() {
         let Some(member) = &mut membership else {
@@ -50,6 +54,7 @@ pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
             Ok(change) => change,
             Err(Failure::Retry(cause)) => {
                 tracing::warn!("{cause}; joining again");
+                board.note_error(&cause);
                 membership = None;
                 Some(Change::Revoked((0..session.layout.tasks()).collect()))
             }
@@ -61,11 +66,22 @@ pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
         let Some(change) = change else { continue };
         recall(false, &mut tasks);
         match change {
-            Change::Revoked(revoked) => revoked.iter().filter_map(|task| tasks.remove(task)).for_each(Owned::release),
-            Change::Assigned(added, generation) => {
-                for task in added.into_iter().filter(|task| *task < session.layout.tasks()) {
+            Change::Revoked(revoked) => {
+                if membership.as_ref().is_none_or(|member| member.has_lost_seat()) {
+                    causes.lose_seat();
+                    board.set_phase(Phase::Joining);
+                }
+                for task in revoked.iter().filter_map(|task| tasks.remove(task)) {
+                    causes.lose(task.partition());
+                    task.release();
+                }
+            }
+            Change::Assigned(mut added, generation) => {
+                added.retain(|task| *task < session.layout.tasks());
+                for &task in &added {
                     tasks.entry(task).or_insert_with(|| Owned::new(session.clone(), task, lanes.of(task)));
                 }
+                board.note_rebalance(causes.conclude(added, crate::now()));
                 *session.unheard.lock() = Some(tasks.keys().copied().collect());
                 let mut hands: Vec<_> = workers.iter().map(|_| Vec::new()).collect();
                 for (turn, task) in std::mem::take(&mut tasks).into_values().enumerate() {
@@ -77,6 +93,7 @@ pub(crate) fn run(session: &Arc<Session>) -> Result<(), Failure> {
             }
         }
     }
+    board.set_phase(Phase::Stopping);
     recall(true, &mut tasks);
     tasks.into_values().for_each(Owned::release);
     session.end(crate::session::Outcome::Done);

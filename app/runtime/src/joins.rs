@@ -53,6 +53,7 @@ impl Joins {
         copies.insert((join, partition), Arc::downgrade(&joined));
         drop(copies);
         let mut replica = joined.replica.lock();
+        replica.board = Some(session.board().task(task));
         let restored = replica.catch_up(&joined.access(session), cancelled)?;
         replica.is_live |= restored.is_some();
         drop(replica);

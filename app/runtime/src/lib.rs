@@ -20,6 +20,7 @@ mod services;
 mod session;
 mod standby;
 mod start;
+pub mod status;
 pub mod tools;
 mod topics;
 pub mod traffic;
@@ -123,6 +124,7 @@ impl Runtime {
                 outcome => break outcome.map(drop),
             }
         };
+        runtime.services.board.set_phase(status::Phase::Stopping);
         runtime.services.close();
         outcome
     }

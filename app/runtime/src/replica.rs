@@ -18,6 +18,7 @@ use potok_schemas::CodecError;
 use serde::{Deserialize, Serialize};
 
 use crate::commit_record::versioned;
+use crate::status::TaskBoard;
 
 const VERSION: u32 = 1;
 const BOOKMARK: &str = "bookmark";
@@ -106,6 +107,8 @@ pub(crate) struct Replica {
     pub(crate) is_stale: bool,
     /// Whether a standby was the last to use it, so that a task can take it as it is.
     pub(crate) stands_by: bool,
+    /// That of the task which waits for it.
+    pub(crate) board: Option<TaskBoard>,
 }
 
 /// What catching up read.
@@ -144,6 +147,7 @@ impl Replica {
             is_live: false,
             is_stale: false,
             stands_by: false,
+            board: None,
         };
         match found {
             None => {}
@@ -211,6 +215,9 @@ impl Replica {
                 .zip(&ends)
                 .map(|(feed, end)| (end - offsets.get(&feed.key()).unwrap_or(&0)).max(0))
                 .sum();
+            self.board
+                .iter()
+                .for_each(|board| board.note_progress(&self.feeds[0].topic, tails.iter().sum(), remaining));
             if remaining == 0 {
                 break;
             }
@@ -325,7 +332,9 @@ impl Replica {
         let mut offsets = self.bookmark.offsets.clone();
         offsets.extend(self.feeds.iter().filter_map(|feed| Some((feed.key(), *reached.get(&feed.topic)?))));
         self.bookmark.current_at = current_at.unwrap_or(self.bookmark.current_at);
-        self.write(update, offsets, true)
+        self.write(update, offsets, true)?;
+        self.board.iter().for_each(|board| board.note_store(&*self.store));
+        Ok(())
     }
 
     fn write(&mut self, mut update: Update, offsets: BTreeMap<String, i64>, durable: bool) -> Result<(), Failure> {

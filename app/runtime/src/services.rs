@@ -5,10 +5,11 @@ use std::pin::Pin;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use opentelemetry::KeyValue;
 use potok_core::plan::Plan;
 use potok_core::system::{Instant, Mutex};
 use potok_core::{Error, Host, Measurement, Provision, Result, Shared};
+
+use crate::status::Board;
 
 /// The counters that are worth a warning.
 const WARNINGS: [(&str, &str); 2] = [
@@ -24,7 +25,7 @@ pub struct Services {
     given: BTreeMap<String, Shared>,
     /// In the order in which they were built.
     built: Mutex<Vec<(String, Shared)>>,
-    totals: Mutex<BTreeMap<(String, String), Measurement>>,
+    pub(crate) board: Arc<Board>,
     warned: Mutex<BTreeMap<&'static str, Instant>>,
     /// Started when a function first needs it.
     tokio: OnceLock<tokio::runtime::Runtime>,
@@ -38,7 +39,7 @@ impl Services {
             providers,
             given,
             built: Mutex::default(),
-            totals: Mutex::default(),
+            board: Arc::default(),
             warned: Mutex::default(),
             tokio: OnceLock::new(),
         }
@@ -53,7 +54,7 @@ impl Services {
 
     /// A counter's sum or a gauge's last level, over this process's committed work.
     pub fn metric(&self, owner: &str, name: &str) -> Option<Measurement> {
-        self.totals.lock().get(&(owner.to_owned(), name.to_owned())).copied()
+        self.board.measured(owner, name)
     }
 }
 
@@ -79,16 +80,7 @@ impl Host for Services {
     }
 
     fn measure(&self, owner: &str, name: &str, measurement: Measurement) {
-        let (meter, labels) = (opentelemetry::global::meter("potok"), [KeyValue::new("potok.owner", owner.to_owned())]);
-        match measurement {
-            Measurement::Count(count) => meter.u64_counter(format!("potok.{name}")).build().add(count, &labels),
-            Measurement::Level(level) => meter.f64_gauge(format!("potok.{name}")).build().record(level, &labels),
-        }
-        let mut totals = self.totals.lock();
-        let total = *totals
-            .entry((owner.to_owned(), name.to_owned()))
-            .and_modify(|total| *total = total.then(measurement))
-            .or_insert(measurement);
+        let total = self.board.measure(owner, name, measurement);
         if let (Some((name, warning)), Measurement::Count(total)) =
             (WARNINGS.iter().find(|(each, _)| *each == name), total)
         {

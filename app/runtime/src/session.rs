@@ -16,6 +16,7 @@ use crate::control::Control;
 use crate::deploy::{self, Depth};
 use crate::joins::Joins;
 use crate::start::{self, Pins};
+use crate::status::{self, Board};
 use crate::watch::{self, Directions};
 use crate::{RunError, Runtime, group, topics};
 
@@ -53,7 +54,8 @@ pub(crate) struct Session {
 }
 
 pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunError> {
-    let (plan, log) = (&runtime.plan, &runtime.log);
+    let (plan, log, board) = (&runtime.plan, &runtime.log, &runtime.services.board);
+    board.begin_session();
     let prepare = || {
         let cluster = log.cluster_id()?;
         let (layout, control) = deploy::prepare(plan, log, depth)?;
@@ -63,11 +65,13 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
         }
         Ok((cluster, layout, control))
     };
-    let Some((cluster, layout, mut control)) = persist(|| runtime.signals.is_stopped(), prepare)? else {
+    let Some((cluster, layout, mut control)) = persist(|| runtime.signals.is_stopped(), || board.answered(prepare()))?
+    else {
         return Ok(Outcome::Done);
     };
     let edits = control.current().edits;
-    watch::await_start(&mut control, &runtime.signals)?;
+    board.set_pipeline_tasks(layout.tasks());
+    watch::await_start(&mut control, &runtime.signals, board)?;
     if persist(|| runtime.signals.is_stopped(), || start::pin(plan, &layout, &**log, &mut control))?.is_none() {
         return Ok(Outcome::Done);
     } else if control.current().edits != edits {
@@ -107,6 +111,9 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
     if !plan.joins.is_empty() {
         session.spawn("joins", |session| session.joins.follow(session));
     }
+    if board.is_watched() {
+        session.spawn("survey", |session| status::keep_surveying(session));
+    }
     session.spawn("group", group::run);
     std::iter::from_fn(|| session.threads.lock().pop()).for_each(JoinHandle::join);
     session.outcome.lock().clone()
@@ -115,6 +122,10 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
 impl Session {
     pub(crate) fn plan(&self) -> &Plan {
         &self.runtime.plan
+    }
+
+    pub(crate) fn board(&self) -> &Arc<Board> {
+        &self.runtime.services.board
     }
 
     /// Starts a thread whose failure, or panic, ends the session.

@@ -10,6 +10,7 @@ use crate::backoff::Backoff;
 use crate::joins::Joined;
 use crate::lane::{Ticket, collect};
 use crate::session::Session;
+use crate::status::TaskPhase;
 use crate::worker::{Lanes, load};
 
 /// The least pause between two rounds. After a long round it is twice that round, so the copy's own tasks come first.
@@ -30,6 +31,7 @@ pub(crate) struct Standby {
 
 impl Standby {
     pub(crate) fn new(session: Arc<Session>, lanes: Arc<Lanes>) -> Self {
+        (0..session.layout.tasks()).for_each(|task| session.board().task(task).set_phase(TaskPhase::Standby));
         Self { lookups: vec![Vec::new(); session.layout.tasks() as usize], session, lanes, backoff: Backoff::default() }
     }
 
@@ -92,7 +94,7 @@ impl Standby {
                 None => thread::park_timeout(PAUSE),
             }
         };
-        match round {
+        match self.session.board().noted(round) {
             Ok(lookups) => self.lookups[task as usize] = lookups,
             Err(Failure::Retry(cause)) => self.backoff.fail(&format_args!("standing by for task {task}: {cause}")),
             Err(stop) => return Err(stop),

@@ -105,6 +105,10 @@ impl Member {
 }
 
 impl Membership for Member {
+    fn has_lost_seat(&self) -> bool {
+        !self.seated
+    }
+
     fn poll(&mut self, timeout: Duration) -> Result<Option<Change>, Failure> {
         if std::mem::take(&mut self.revoking) {
             answer(&self.consumer, false);

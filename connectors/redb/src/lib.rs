@@ -210,6 +210,10 @@ impl Store for RedbStore {
         })
     }
 
+    fn bytes(&self) -> Option<u64> {
+        Some(self.path.metadata().ok()?.len())
+    }
+
     fn has_failed(&self) -> bool {
         self.failed.load(Ordering::Relaxed)
     }

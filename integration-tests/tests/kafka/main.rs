@@ -39,6 +39,7 @@ mod standbys;
 mod state;
 mod state_tools;
 mod stored_formats;
+mod telemetry;
 mod timers;
 mod typed;
 mod watermarks;

@@ -74,6 +74,8 @@ pub(super) trait AnyEdge: Any + Send {
 
     fn write(&self, sink: &mut Sink, cx: &Context, outbox: &mut Outbox) -> Result;
 
+    fn count(&self) -> usize;
+
     /// Shows each message to a tracer, or to a reader of another type.
     fn each(&self, see: &mut dyn FnMut(&dyn Any, &Stamp));
 
@@ -109,6 +111,10 @@ impl<T: Message> AnyEdge for Edge<T> {
 
     fn write(&self, sink: &mut Sink, cx: &Context, outbox: &mut Outbox) -> Result {
         self.messages.iter().try_for_each(|(value, stamp)| sink.write(value, stamp, cx, outbox))
+    }
+
+    fn count(&self) -> usize {
+        self.messages.len()
     }
 
     fn each(&self, see: &mut dyn FnMut(&dyn Any, &Stamp)) {

@@ -7,10 +7,13 @@
 
 mod arrivals;
 mod context;
+mod counts;
 mod edge;
 mod fault;
 mod inbox;
+mod journey;
 mod keys;
+mod meter;
 mod node;
 mod outbox;
 mod patrol;
@@ -24,9 +27,11 @@ mod trace;
 
 pub use arrivals::Arrivals;
 pub use context::Context;
+pub use counts::Counts;
 pub use edge::{Edges, MessageType, Tap};
 pub use fault::{Fault, FaultKind, printable, printable_cause};
 pub use inbox::Inbox;
+pub use journey::{Journey, Sample, Tracing};
 pub use keys::Slot;
 pub use outbox::too_large;
 pub use relay::{Handled, Offer, Relay, TimerChange};

@@ -6,6 +6,7 @@ pub mod inventory;
 pub mod letter;
 pub mod pack;
 pub mod progress;
+pub mod traceparent;
 
 use integer_encoding::VarInt;
 

@@ -13,15 +13,15 @@ mod tail;
 mod test;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 use potok_config::SpecError;
 use potok_core::Failure;
 use potok_runtime::{RunError, RunState};
-use tracing_subscriber::EnvFilter;
-use tracing_subscriber::filter::LevelFilter;
+use potok_telemetry::LogFormat;
+use tracing::level_filters::LevelFilter;
 
 pub(crate) use arguments::FileInput;
 pub(crate) use run::stop_on_signal;
@@ -78,24 +78,18 @@ pub(crate) fn main(app: &App, arguments: impl IntoIterator<Item = impl Into<OsSt
     let command = Arguments::parse_from(arguments).command;
     let on_kafka = matches!(&command, Command::Run(run) if !run.is_local());
     let level = if on_kafka { LevelFilter::INFO } else { LevelFilter::WARN };
-    let filter = EnvFilter::builder().with_default_directive(level.into()).with_env_var("POTOK_LOG").from_env_lossy();
-    // A program that has set up its own logging keeps it.
-    drop(
-        tracing_subscriber::fmt()
-            .with_env_filter(filter)
-            .with_target(false)
-            .with_ansi(io::stderr().is_terminal())
-            .with_writer(io::stderr)
-            .try_init(),
-    );
-
-    let (status, message) = match execute(app, command) {
+    let logs = potok_telemetry::start_logging(level);
+    let (status, message) = match logs.clone().map_err(Exit::Usage).and_then(|_| execute(app, command)) {
         Ok(()) | Err(Exit::Unheard) => return ExitCode::SUCCESS,
         Err(Exit::Answer(status)) => return ExitCode::from(status),
         Err(Exit::Usage(message)) => (2, message),
         Err(Exit::Failed(message)) => (1, message),
     };
-    drop(writeln!(io::stderr(), "error: {message}"));
+    if logs == Ok(LogFormat::Json) && tracing::enabled!(tracing::Level::ERROR) {
+        tracing::error!(status, "{message}");
+    } else {
+        drop(writeln!(io::stderr(), "error: {message}"));
+    }
     ExitCode::from(status)
 }
 

@@ -8,6 +8,7 @@ use potok_config::Spec;
 use potok_core::log::Log;
 use potok_redb::RedbStores;
 use potok_runtime::{Ending, Runtime, Services, Signals};
+use potok_telemetry::Telemetry;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::Exit;
@@ -47,6 +48,8 @@ pub(super) fn on_log(
         plan,
         signals,
     };
+    let monitor = runtime.monitor();
+    let _telemetry = Telemetry::start(&monitor).map_err(Exit::Usage)?;
     Ok(runtime.run()?)
 }
 

@@ -19,6 +19,7 @@ use crate::backoff::Backoff;
 use crate::commit_record::CommitRecord;
 use crate::control::{Control, Replay, RunState};
 use crate::session::{Outcome, Session};
+use crate::status::{Board, Phase};
 use crate::{Ending, Signals, topics};
 
 /// How often the commit records are read: in a finite run, and in a pipeline that makes use of time.
@@ -76,14 +77,18 @@ impl Directions {
 }
 
 /// Waits while the pipeline is stopped.
-pub(crate) fn await_start(control: &mut Control, signals: &Signals) -> Result<(), Failure> {
+pub(crate) fn await_start(control: &mut Control, signals: &Signals, board: &Board) -> Result<(), Failure> {
     if control.current().state == RunState::Stopped {
         tracing::warn!("the pipeline is stopped; waiting for the `start` command");
+        board.obey(control.current().number, RunState::Stopped);
+        board.set_phase(Phase::Waiting);
     }
     while control.current().state == RunState::Stopped && !signals.is_stopped() {
         thread::park_timeout(Duration::from_millis(100));
         control.poll()?;
     }
+    board.obey(control.current().number, control.current().state);
+    board.set_phase(Phase::Starting);
     Ok(())
 }
 
@@ -92,6 +97,7 @@ pub(crate) fn follow_control(session: &Session, mut control: Control) -> Result<
         thread::park_timeout(Duration::from_millis(50));
         let seen = control.history().len();
         control.poll()?;
+        session.board().obey(control.current().number, control.current().state);
         if control.history()[seen..].iter().any(|version| version.state == RunState::Stopped) {
             tracing::info!("the pipeline was stopped");
             session.end(Outcome::Done);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use potok_core::Failure;
 use potok_core::log::{Transaction, Writer};
 use potok_core::plan::Timing;
+use potok_core::system::Instant;
 
 use crate::backoff::persist;
 use crate::lane::{Lane, Ticket, collect};
@@ -47,7 +48,8 @@ impl Committer {
         let (session, name) = (self.session.clone(), self.name.clone());
         self.connecting = Some(self.lane.run(move |writer| {
             *writer = None;
-            match persist(|| session.is_ending(), || session.runtime.log.writer(&name, session.budget.writer)) {
+            let connect = || session.board().noted(session.runtime.log.writer(&name, session.budget.writer));
+            match persist(|| session.is_ending(), connect) {
                 Ok(made) => *writer = made,
                 Err(failure) => session.fail(failure),
             }
@@ -72,7 +74,9 @@ impl Committer {
         let session = self.session.clone();
         self.committing = Some(self.lane.run(move |writer| {
             let writer = writer.as_mut().expect("a commit needs a writer that is ready");
+            let began = Instant::now();
             let report = check_partitions(&session).and_then(|()| writer.commit(&transaction)).map(|ends| {
+                session.board().note_commit(began.elapsed());
                 let shipments = transaction.shipments.iter().zip(ends);
                 Report {
                     reached: shipments

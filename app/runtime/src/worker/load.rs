@@ -68,7 +68,8 @@ pub(crate) fn catch_up(
         Replica::new(store, &session.cluster, feeds)
     };
     let mut replica = lane.take().filter(|replica| replica.stands_by).map_or_else(open, Ok)?;
-    replica.stands_by = false;
+    let (board, began) = (session.board().task(partition), crate::now());
+    (replica.stands_by, replica.board) = (false, Some(board.clone()));
     let restored = session.restore(|consumer| {
         // A task's cache is empty until it runs. One large write, sorted, is much faster than several.
         let cache = if session.holds(partition) { session.cache_share() } else { 0 };
@@ -77,6 +78,8 @@ pub(crate) fn catch_up(
         replica.stop_reading();
         restored
     })?;
+    board.note_store(&*replica.store);
+    restored.iter().for_each(|_| board.note_current(began));
     *lane = Some(replica);
     Ok(restored)
 }

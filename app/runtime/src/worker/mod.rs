@@ -26,6 +26,7 @@ pub(crate) use owned::{Lanes, Owned};
 use crate::RunError;
 use crate::backoff::{Backoff, persist};
 use crate::session::Session;
+use crate::status::AbortCause;
 use committer::{Committer, Report};
 use running::{Activity, Leave};
 
@@ -184,6 +185,7 @@ impl Worker {
                 self.backoff.reset();
             }
             Some(Err(failure)) => {
+                self.session.board().note_abort(AbortCause::CommitFailed, Some(&failure));
                 self.suspend();
                 // Without a transaction, any part of the epoch may be in the changelog.
                 if self.session.plan().spec.guarantee == Guarantee::AtLeastOnce {
@@ -207,6 +209,7 @@ impl Worker {
     }
 
     fn recover(&mut self, cause: &dyn std::fmt::Display) -> Result<(), Failure> {
+        self.session.board().note_abort(AbortCause::Error, Some(cause));
         let settled = self.settle();
         self.suspend();
         self.backoff.fail(cause);
@@ -227,6 +230,9 @@ impl Worker {
             Ok(self.settle()?)
         };
         finish().unwrap_or_else(|error| self.session.fail(error));
+        if !commit && self.pending().urgent {
+            self.session.board().note_abort(AbortCause::Rebalance, None);
+        }
         self.suspend();
         self.generation = None;
         std::mem::take(&mut self.tasks)

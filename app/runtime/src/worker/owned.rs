@@ -13,6 +13,7 @@ use crate::backoff::persist;
 use crate::lane::{Lane, Ticket, collect};
 use crate::replica::Replica;
 use crate::session::Session;
+use crate::status::TaskPhase;
 
 /// The lane in which a task's store is restored and written.
 pub(super) type TaskLane = Arc<Lane<Option<Replica>>>;
@@ -43,6 +44,7 @@ pub(crate) struct Owned {
 impl Owned {
     pub(crate) fn new(session: Arc<Session>, partition: u32, lane: TaskLane) -> Self {
         session.held.lock().insert(partition);
+        session.board().task(partition).set_phase(TaskPhase::Restoring);
         Self {
             session,
             partition,
@@ -83,14 +85,17 @@ impl Owned {
         }
         if !self.verified && settled && self.verifying.is_none() && self.loading.is_none() {
             let (session, partition, cancel) = (self.session.clone(), self.partition, self.cancel.clone());
-            let ending = session.clone();
+            let (ending, board) = (session.clone(), session.board().clone());
             let cancelled = move || cancel.load(Ordering::SeqCst) || ending.is_ending();
             if self.running.is_some() {
-                self.verifying =
-                    Some(self.lane.run(move |_| persist(&cancelled, || load::last_commit(&session, partition))));
+                self.verifying = Some(
+                    self.lane.run(move |_| persist(&cancelled, || board.noted(load::last_commit(&session, partition)))),
+                );
             } else {
-                let load =
-                    move |replica: &mut _| persist(&cancelled, || load::load(&session, partition, replica, &cancelled));
+                board.task(partition).set_phase(TaskPhase::Restoring);
+                let load = move |replica: &mut _| {
+                    persist(&cancelled, || board.noted(load::load(&session, partition, replica, &cancelled)))
+                };
                 self.loading = Some(self.lane.run(move |replica| load(replica).map(Option::flatten)));
             }
         }
@@ -116,6 +121,12 @@ impl Owned {
             tracing::info!(task = self.partition, "task released");
         }
         self.lane.run(|replica| *replica = None);
+        let board = self.session.board().task(self.partition);
+        if self.session.plan().spec.standby {
+            board.set_phase(TaskPhase::Standby)
+        } else {
+            board.remove()
+        }
         self.session.held.lock().remove(&self.partition);
     }
 }

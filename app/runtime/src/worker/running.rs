@@ -19,6 +19,7 @@ use crate::commit_record::{BACKLOG, CommitRecord, FLUSHED, IDLE, InputMark};
 use crate::control::RunState;
 use crate::joins::Joined;
 use crate::session::Session;
+use crate::status::Reporter;
 use crate::watch::Directions;
 use crate::{Ending, RunError};
 
@@ -56,6 +57,7 @@ pub(super) struct Running {
     feeds: Vec<Feed>,
     checkpoints: Checkpoints,
     replayer: Replayer,
+    reporter: Reporter,
     /// The control version whose parameters it has, and the last that it has obeyed in full.
     configured: Option<u64>,
     obeyed: u64,
@@ -69,7 +71,8 @@ pub(super) struct Running {
 
 impl Running {
     pub(super) fn new(session: Arc<Session>, partition: u32, lane: TaskLane, loaded: Loaded) -> Self {
-        let Loaded { task, store, joined } = loaded;
+        let Loaded { mut task, store, joined } = loaded;
+        let reporter = Reporter::new(session.board().task(partition), &mut task);
         let (feeds, checkpoints) = (
             task.stages().iter().map(|stage| Feed::new(session.plan(), stage)).collect(),
             Checkpoints::new(lane, session.plan().shortest_pass()),
@@ -82,6 +85,7 @@ impl Running {
             feeds,
             checkpoints,
             replayer: Replayer::default(),
+            reporter,
             configured: None,
             obeyed: 0,
             has_news: true,
@@ -121,6 +125,7 @@ impl Running {
         leave: &mut Leave,
         activity: &mut Activity,
     ) -> Result<(), RunError> {
+        self.reporter.turn(&mut self.task, directions.state);
         let share = self.session.cache_share();
         self.checkpoints.poll(&mut self.task, share)?;
         if self.store.has_failed() {
@@ -201,6 +206,7 @@ impl Running {
             }
             let had_backlog = self.task.stages()[index].has_backlog();
             let outcome = self.task.run(index, crate::now());
+            self.reporter.note(index, &outcome);
             self.has_news |= had_backlog && !self.task.stages()[index].has_backlog();
             let feed = &mut self.feeds[index];
             match outcome {
@@ -292,6 +298,7 @@ impl Running {
     /// Goes back to the last confirmed commit. The inputs are read again from there.
     pub(super) fn undo(&mut self) {
         self.task.undo();
+        self.reporter.suspend(&mut self.task);
         self.replayer = Replayer::default();
         self.feeds = self.task.stages().iter().map(|stage| Feed::new(self.session.plan(), stage)).collect();
         (self.has_news, self.obeyed) = (true, 0);

@@ -21,6 +21,8 @@ enum AlarmInput {
 #[function]
 struct Alarm {
     bell: Timer,
+    set: Counter,
+    last_due: Gauge,
     out: Output<String>,
 }
 
@@ -29,7 +31,11 @@ impl Process for Alarm {
 
     fn process(&mut self, input: AlarmInput, at: At) -> Result {
         match input {
-            AlarmInput::Event(Event { ring: Some(due), .. }) => self.bell.set(at, due),
+            AlarmInput::Event(Event { ring: Some(due), .. }) => {
+                self.bell.set(at, due);
+                self.set.add(1);
+                self.last_due.set(due.millis() as f64);
+            }
             AlarmInput::Event(_) => self.out.emit(at, if at.is_late() { "late" } else { "on time" }.to_owned()),
             AlarmInput::Bell(Fired { due }) => self.out.emit(at, format!("rang {}", due.millis())),
         }

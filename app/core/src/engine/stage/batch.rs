@@ -223,6 +223,7 @@ impl Stage {
     }
 
     fn execute(&mut self, syncing: bool, outbox: &mut Outbox) -> Result<(), Setback> {
+        self.meter.iter_mut().for_each(|meter| meter.begin_batch(&mut self.cx, &mut self.stamps));
         let (cx, plan) = (&mut self.cx, &*self.plan);
         let own_slot = cx.partition_slot().unwrap_or(NO_SLOT);
         for ((inbox, stamps), edge) in cx.inboxes.iter().zip(&mut self.stamps).zip(&mut self.edges.0) {
@@ -239,7 +240,9 @@ impl Stage {
             (self.cx.node, self.cx.handling) = (index, None);
             self.cx.most_wakes =
                 self.cx.narrowing.map_or(self.cx.most_wakes, |narrowing| narrowing.allowance(&self.cx));
+            self.meter.iter_mut().for_each(|meter| meter.enter_node(&self.cx, &self.edges));
             let ran = guarded(|| self.run_node(syncing.then_some(own_slot)).and_then(|()| self.measure(outbox)));
+            self.meter.iter_mut().for_each(|meter| meter.leave_node(&self.cx));
             let node = &self.plan.nodes[index];
             // What the engine noted comes first: the function may have failed because of it.
             if let Some(error) = self.cx.failure.take().or(ran.err()) {
@@ -305,6 +308,7 @@ impl Stage {
                 Setback::of(&self.cx, name, error, FaultKind::BadRecord)
             })?;
         }
+        self.meter.iter_mut().for_each(|meter| meter.note_edges(writer, &self.cx, &self.edges));
         if self.cx.tracer.is_some() {
             trace::observe(writer, &mut self.cx, &self.edges, &self.sinks, outbox);
         }

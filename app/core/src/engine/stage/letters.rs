@@ -48,6 +48,9 @@ impl Stage {
                     &fault,
                     outbox,
                 );
+                if let Some(journeys) = self.meter.as_mut().and_then(|meter| meter.journeys.as_mut()) {
+                    journeys.reject(&self.cx, input as usize, &fault.node);
+                }
                 self.cx.inboxes[input as usize].pass_over();
                 // Whatever failed after it may not fail without it.
                 self.cx.verdicts.clear();

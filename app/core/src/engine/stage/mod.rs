@@ -13,9 +13,10 @@ use std::sync::Arc;
 
 use potok_config::{Limits, Settings};
 
+use super::meter::Meter;
 use super::outbox::{Changelog, Outbox};
 use super::sink::Sink;
-use super::{Context, Edges, Fault, FaultKind, Inbox, Node, Setup, Stamp};
+use super::{Context, Counts, Edges, Fault, FaultKind, Inbox, Node, Setup, Stamp, Tracing};
 use crate::execution::instances_in;
 use crate::fields::metric::Tally;
 use crate::fields::{Binding, Part, Settle};
@@ -82,6 +83,7 @@ pub struct Stage {
     /// State is encoded once for each epoch, which is too late to tell what input made an entry too large. So such an
     /// epoch is done again, and until this time each batch encodes what it has changed.
     measure_until: i64,
+    meter: Option<Box<Meter>>,
 }
 
 impl Stage {
@@ -112,6 +114,7 @@ impl Stage {
             pace: Pace::new(),
             letters: Tally::default(),
             measure_until: i64::MIN,
+            meter: None,
         }
     }
 
@@ -160,6 +163,16 @@ impl Stage {
         self.cx.backlog
     }
 
+    /// Makes it count its messages and time its nodes, and with `tracing` trace them. Call it before the first batch.
+    pub fn start_counting(&mut self, tracing: Option<Arc<dyn Tracing>>) {
+        self.meter = Some(Box::new(Meter::new(&self.plan, tracing)));
+    }
+
+    /// Adds what has been committed since the last call to `sums`.
+    pub fn move_counts_to(&mut self, sums: &mut Counts) {
+        self.meter.iter_mut().for_each(|meter| sums.absorb(&mut meter.committed));
+    }
+
     /// Calls `each` with every field of every node.
     fn parts<E>(&mut self, mut each: impl FnMut(&mut dyn Part, &Context) -> Result<(), E>) -> Result<(), E> {
         for (index, node) in self.nodes.iter_mut().enumerate() {
@@ -183,6 +196,7 @@ impl Stage {
     pub(super) fn settle(&mut self, how: Settle) {
         self.for_parts(|part, cx| part.settle(how, cx));
         self.cx.tracer.iter_mut().for_each(|tracer| tracer.settle(how));
+        self.meter.iter_mut().for_each(|meter| meter.settle(how, &self.plan));
         if let Some(count) = self.letters.settle(how) {
             self.cx.host.measure(&self.plan.computations[0], crate::DEAD_LETTER_COUNT, count);
         }
@@ -249,6 +263,7 @@ impl Stage {
             return Err(self.node_fault(error));
         }
         self.letters.close_epoch();
+        self.meter.iter_mut().for_each(|meter| meter.close_epoch());
         for inbox in &mut self.cx.inboxes {
             inbox.save(progress.inputs.get_mut(&inbox.plan().id).expect("the task has claimed each input"));
             inbox.late.close_epoch();

@@ -1,0 +1,40 @@
+//! Logs, on standard error.
+
+use std::io::{self, IsTerminal};
+
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::util::SubscriberInitExt;
+use tracing_subscriber::{EnvFilter, Layer};
+
+use crate::variables::Variables;
+
+/// How logs are written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum LogFormat {
+    /// A readable line for each event.
+    Text,
+    /// A line of JSON for each event.
+    Json,
+}
+
+/// Logs as `POTOK_LOG_FORMAT` and `POTOK_LOG` say, by default at this level. A program that has set up its own logging
+/// keeps it.
+pub fn start_logging(level: LevelFilter) -> Result<LogFormat, String> {
+    let format = match Variables::of_process().get("POTOK_LOG_FORMAT").map(str::to_ascii_lowercase).as_deref() {
+        None | Some("text") => LogFormat::Text,
+        Some("json") => LogFormat::Json,
+        Some(other) => return Err(format!("POTOK_LOG_FORMAT is {other:?}; write `text` or `json`")),
+    };
+    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(io::stderr);
+    let lines = match format {
+        LogFormat::Text => lines.with_ansi(io::stderr().is_terminal()).boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    let filter = EnvFilter::builder().with_default_directive(level.into()).with_env_var("POTOK_LOG").from_env_lossy();
+    // OpenTelemetry would log each failed attempt of an export. `otlp::Complaints` says it once a minute.
+    let quiet = filter_fn(|event| !event.name().starts_with("Export."));
+    drop(tracing_subscriber::registry().with(lines).with(quiet).with(filter).try_init());
+    Ok(format)
+}

@@ -1,0 +1,6 @@
+//! Metrics, traces and logs, as a collector and Prometheus get them.
+
+mod collector;
+mod figures;
+mod settings;
+mod traces;
