@@ -35,11 +35,13 @@ def _typed(base: str | None, spec: str, record: str, count: int) -> Shape:
 
 
 NEW_KEYS = ("count", "--distinct")
+NO_TELEMETRY = {"OTEL_SDK_DISABLED": "true"}
 SHAPES = {
     "100b": Shape(None, "bytes", ("echo",)),
     "1kib": Shape("100b", "bytes", ("echo", "--size=1024"), 400_000),
     "100kib": Shape("100b", "bytes", ("echo", "--size=102400"), 4_000, keys=64),
     "graph": Shape("100b", "graph", ("echo",)),
+    "graph-no-telemetry": Shape("graph", "graph", ("echo",), variables=NO_TELEMETRY),
     "avro": _typed(None, "avro", "narrow", USUAL),
     "avro-wide": _typed("avro", "avro", "wide", 400_000),
     "avro-nested": _typed("avro", "avro", "nested", 400_000),
@@ -47,6 +49,7 @@ SHAPES = {
     "json-wide": _typed("json", "json", "wide", 200_000),
     "json-nested": _typed("json", "json", "nested", 200_000),
     "count": Shape(None, "count", ("count",)),
+    "no-telemetry": Shape("count", "count", ("count",), variables=NO_TELEMETRY),
     "per-key": _counting("count", "count_by_key"),
     "per-batch": _counting("count", "count_by_batch"),
     "chain": Shape("count", "chain", ("count",)),
