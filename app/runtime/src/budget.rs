@@ -9,12 +9,16 @@ use potok_core::plan::{Layout, Plan};
 const FIXED: usize = 32 << 20;
 
 /// Shares of the rest, in hundredths. What they leave is for checkpoints on their way to the store, and the allocator.
-const STATE: usize = 38;
+const STATE: usize = 42;
 const STORE: usize = 6;
-const EPOCHS: usize = 18;
+const EPOCHS: usize = 14;
 const FETCHES: usize = 10;
 const SENDS: usize = 4;
 const RESTORES: usize = 12;
+
+/// Longer queues gain no speed: for each partition that is read, and for each worker's producer.
+const MOST_FETCHED: usize = 6 << 20;
+const MOST_QUEUED: usize = 8 << 20;
 
 /// The most tasks that read their changelogs at one time.
 pub(crate) const RESTORERS: usize = 4;
@@ -70,10 +74,10 @@ impl Budget {
             store: share(STORE, stores),
             epoch: share(EPOCHS, 2 * workers),
             restore: share(RESTORES, RESTORERS),
-            inputs: ReadLimits { prefetch: share(FETCHES, inputs), patience },
-            changelogs: ReadLimits { prefetch: share(FETCHES, RESTORERS), patience },
+            inputs: ReadLimits { prefetch: share(FETCHES, inputs).min(MOST_FETCHED), patience },
+            changelogs: ReadLimits { prefetch: share(FETCHES, RESTORERS).min(MOST_FETCHED), patience },
             writer: WriteLimits {
-                queue: share(SENDS, workers),
+                queue: share(SENDS, workers).min(MOST_QUEUED),
                 batch: written().min().unwrap_or(0),
                 record: written().max().unwrap_or(0),
             },

@@ -48,12 +48,22 @@ impl KafkaLog {
         Ok(Self { settings, tasks, reporter, admin, uncommitted, stable })
     }
 
-    fn inquirer_of(&self, group: &str, isolation: &str) -> Result<BaseConsumer<Reporter>, Failure> {
-        self.settings
+    /// What any group has committed for these partitions.
+    fn committed(
+        &self,
+        group: &str,
+        isolation: &str,
+        partitions: TopicPartitionList,
+    ) -> Result<TopicPartitionList, Failure> {
+        let client: BaseConsumer<_> = self
+            .settings
             .inquirer(isolation)
             .set("group.id", group)
             .create_with_context(self.reporter.clone())
-            .map_err(refused)
+            .map_err(refused)?;
+        let found = client.committed_offsets(partitions, TIMEOUT);
+        native::serve(client.client(), true);
+        found.map_err(|error| self.explain(error)).map_err(unreadable(group))
     }
 
     /// Hands the clients' queued errors and log lines to the reporter.
@@ -143,6 +153,10 @@ fn denied(operation: Operation, doing: &str, topic: &str) -> impl Fn(Denial) -> 
     }
 }
 
+fn unreadable(group: &str) -> impl Fn(KafkaError) -> Failure {
+    failed_under(Acl(Operation::Describe, Resource::Group(group)), format!("read the offsets of group {group:?}"))
+}
+
 fn offset_of(element: &rdkafka::topic_partition_list::TopicPartitionListElem<'_>) -> Option<i64> {
     element.offset().to_raw().filter(|offset| *offset >= 0)
 }
@@ -194,28 +208,13 @@ impl Log for KafkaLog {
     }
 
     fn group_offsets(&self, group: &str, topic: &str, partitions: Range<u32>) -> Result<Vec<Option<i64>>, Failure> {
-        let client = self.inquirer_of(group, "read_committed")?;
-        let found = client.committed_offsets(list(topic, partitions.clone(), Offset::Invalid), TIMEOUT);
-        native::serve(client.client(), true);
-        found.and_then(|found| each(&found, topic, partitions, offset_of)).map_err(|error| self.explain(error)).map_err(
-            failed_under(
-                Acl(Operation::Describe, Resource::Group(group)),
-                format!("read the offsets of group {group:?}"),
-            ),
-        )
+        let found = self.committed(group, "read_committed", list(topic, partitions.clone(), Offset::Invalid))?;
+        each(&found, topic, partitions, offset_of).map_err(unreadable(group))
     }
 
     fn has_members(&self, group: &str) -> Result<bool, Failure> {
         // librdkafka aborts the process if the request below times out while it looks for the coordinator.
-        let client = self.inquirer_of(group, "read_uncommitted")?;
-        let answer = client.committed_offsets(list(&self.tasks, 0..1, Offset::Invalid), TIMEOUT);
-        native::serve(client.client(), true);
-        if let Err(error) = answer.map_err(|error| self.explain(error)) {
-            return Err(failed_under(
-                Acl(Operation::Describe, Resource::Group(group)),
-                format!("describe group {group:?}"),
-            )(error));
-        }
+        self.committed(group, "read_uncommitted", list(&self.tasks, 0..1, Offset::Invalid))?;
         match self.served(native::count_members(self.admin.inner(), group, TIMEOUT)) {
             Ok(count) => Ok(count > 0),
             Err(Code::GroupIdNotFound) => Ok(false),

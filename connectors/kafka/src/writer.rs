@@ -41,7 +41,10 @@ impl KafkaWriter {
     }
 
     fn send<'a>(&self, mut shipments: impl Iterator<Item = &'a Shipment>) -> Result<(), ProducerError> {
-        shipments.try_for_each(|shipment| self.producer.send(&shipment.topic, &shipment.records))
+        shipments.try_for_each(|Shipment { topic, records, state_of }| match state_of {
+            Some(task) => self.producer.send_state(topic, *task, records),
+            None => self.producer.send(topic, records),
+        })
     }
 
     /// The offsets go first. A member that the group has dropped is then refused before it writes anything; and from

@@ -14,6 +14,7 @@ pub(crate) const NO_SLOT: Slot = 0;
 
 const INLINE: usize = 16;
 const FREE: u64 = 0;
+const MANY: usize = 16_384;
 
 #[derive(Default)]
 struct Entry {
@@ -36,6 +37,12 @@ fn heap_size(key: &[u8]) -> usize {
     if key.len() > INLINE { key.len().next_multiple_of(16) + key.len() / 8 } else { 0 }
 }
 
+/// Reads a word of each slot's item. In so short a loop the processor waits for many misses of its cache at once; the
+/// work that follows would wait for each in turn.
+pub(crate) fn warm<T>(items: &[T], slots: impl Iterator<Item = Slot>, word: impl Fn(&T) -> u64) {
+    std::hint::black_box(slots.filter_map(|slot| items.get(slot as usize)).fold(0, |all, item| all ^ word(item)));
+}
+
 impl Keys {
     pub(crate) fn new() -> Self {
         Self {
@@ -46,6 +53,21 @@ impl Keys {
             heap: 0,
             settled: 0,
         }
+    }
+
+    /// Whether there are too many for the processor's cache, so that [`warm`] pays.
+    pub(crate) fn are_many(&self) -> bool {
+        self.len() > MANY
+    }
+
+    /// The likely slots of those of these keys that have one.
+    pub(crate) fn guess<'a>(&self, keys: impl Iterator<Item = &'a [u8]>) -> Vec<Slot> {
+        let hashes: Vec<_> = keys.map(|key| self.hasher.hash_one(key)).collect();
+        hashes.iter().filter_map(|&hash| self.index.find(hash, |_| true).copied()).collect()
+    }
+
+    pub(crate) fn warm(&self, slots: impl Iterator<Item = Slot>) {
+        warm(&self.entries, slots, |entry| entry.touched ^ entry.key.len() as u64);
     }
 
     /// The key's slot, which is made if need be.

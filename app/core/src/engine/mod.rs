@@ -42,7 +42,7 @@ pub use stamp::Stamp;
 pub use task::{Closed, Setup, Task};
 pub use trace::{Parent, Sighting, Whereabouts};
 
-pub(crate) use keys::NO_SLOT;
+pub(crate) use keys::{NO_SLOT, warm};
 pub(crate) use node::{Node, TypedNode};
 pub(crate) use patrol::Patrol;
 pub(crate) use stamp::Extra;

@@ -60,6 +60,11 @@ impl Agenda {
         }
     }
 
+    /// Those that are in order, the earliest first.
+    pub(super) fn near(&self) -> impl Iterator<Item = Entry> {
+        self.near.iter().rev().copied()
+    }
+
     pub(super) fn iter(&self) -> impl Iterator<Item = Entry> {
         self.near.iter().chain(self.early.iter().map(|Reverse(entry)| entry)).chain(&self.far).copied()
     }

@@ -4,11 +4,14 @@
 //! The journal doubles as the list of what an epoch changed.
 
 use super::Settle;
-use crate::engine::{Context, Slot};
+use crate::engine::{Context, Slot, warm};
 use crate::format::entry::NEVER;
 
 /// What a changelog record takes besides its key and what its value holds on the heap, roughly.
 const RECORD_OVERHEAD: usize = 64;
+
+/// How many changes are brought into the processor's cache at a time, to be encoded.
+const WARM: usize = 512;
 
 /// Values of [`Cell::written`] below any batch's number.
 const UNLOADED: u64 = 0;
@@ -74,6 +77,11 @@ impl<V: Clone> Cells<V> {
     #[inline]
     pub(super) fn is_loaded(&self, slot: Slot) -> bool {
         self.cells.get(slot as usize).is_some_and(|cell| cell.written != UNLOADED)
+    }
+
+    pub(super) fn warm(&self, slots: impl Iterator<Item = Slot>) {
+        // The two lie at a cell's ends, which may be in two lines of the cache.
+        warm(&self.cells, slots, |cell| u64::from(cell.stored) ^ u64::from(cell.value.is_some()));
     }
 
     /// Makes room for a slot, which stays unloaded.
@@ -161,12 +169,20 @@ impl<V: Clone> Cells<V> {
     /// Ends the open epoch. `write` gets each changed slot's old and new value and expiry, and returns its weight.
     pub(super) fn close_epoch<E>(
         &mut self,
+        cx: &Context,
         mut write: impl FnMut(&Undo<V>, Option<&V>, i64) -> Result<u32, E>,
     ) -> Result<(), E> {
         debug_assert!(self.closed.is_empty(), "one epoch commits at a time");
-        std::mem::swap(&mut self.open, &mut self.closed);
+        // A journal that grew from nothing in each epoch would be copied as it did, and leave holes in the heap.
+        let next = Vec::with_capacity(self.open.len() + self.open.len() / 8);
+        self.closed = std::mem::replace(&mut self.open, next);
         (self.kept, self.open_heap) = (0, 0);
-        for undo in &self.closed {
+        for (index, undo) in self.closed.iter().enumerate() {
+            if index % WARM == 0 && cx.keys.are_many() {
+                let slots = || self.closed[index..].iter().take(WARM).map(|undo| undo.slot);
+                self.warm(slots());
+                cx.keys.warm(slots());
+            }
             let expires = self.expiry(undo.slot);
             let cell = &mut self.cells[undo.slot as usize];
             // What was born and cleared inside the epoch never reaches the changelog.

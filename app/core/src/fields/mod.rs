@@ -134,6 +134,9 @@ pub trait Part: Send {
     /// Passes on what the function emitted.
     fn hand_over(&mut self, _cx: &mut Context, _edges: &mut Edges) {}
 
+    /// Brings these slots' state into the processor's cache.
+    fn warm(&self, _slots: &[Slot]) {}
+
     fn settle(&mut self, _how: Settle, _cx: &Context) {}
 
     /// The memory that the open epoch's changes take; zero if there are none.

@@ -36,6 +36,11 @@ impl Schedule {
         self.agenda.pop();
     }
 
+    /// Most of the timers that come next, in order.
+    pub(super) fn upcoming(&self) -> impl Iterator<Item = (i64, Slot)> {
+        self.agenda.near()
+    }
+
     /// No timer is due before this.
     #[inline]
     pub(super) fn lower_bound(&self) -> i64 {

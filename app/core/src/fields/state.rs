@@ -138,6 +138,10 @@ impl<T: Message> Part for State<T> {
         Ok(())
     }
 
+    fn warm(&self, slots: &[Slot]) {
+        self.cells.warm(slots.iter().copied());
+    }
+
     fn settle(&mut self, how: Settle, _: &Context) {
         self.cells.settle(how, |_, _| {});
     }
@@ -154,7 +158,7 @@ impl<T: Message> Part for State<T> {
     }
 
     fn close_epoch(&mut self, cx: &Context, changelog: &mut dyn EntrySink) -> Result {
-        self.cells.close_epoch(|before, value, expires| {
+        self.cells.close_epoch(cx, |before, value, expires| {
             let (table, value) = self.table.encode(value, expires)?;
             changelog.put(table, cx.keys.get(before.slot), &[], value)?;
             Ok(value.map_or(0, |value| weight::<T>(value.len())))

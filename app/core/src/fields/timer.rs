@@ -135,6 +135,11 @@ impl Timer {
         }
     }
 
+    /// The keys of most of the timers that are due by `until`, in order. Some may have been cancelled.
+    pub(crate) fn upcoming(&self, until: i64) -> impl Iterator<Item = Slot> {
+        self.schedule.upcoming().take_while(move |(due, _)| *due <= until).map(|(_, slot)| slot)
+    }
+
     /// Removes the timer that [`Timer::peek`] returned.
     pub(crate) fn pop(&mut self, (due, slot): (i64, Slot), cx: &mut Context) {
         cx.keys.touch(slot, cx.batch);
@@ -204,6 +209,10 @@ impl Field for Timer {
 }
 
 impl Part for Timer {
+    fn warm(&self, slots: &[Slot]) {
+        self.cells.warm(slots.iter().copied());
+    }
+
     fn settle(&mut self, how: Settle, _: &Context) {
         self.cells.settle(how, |slot, dues| dues.iter().for_each(|&due| self.schedule.add(due, slot)));
         self.schedule.tidy(false, |due, slot| held(&self.cells, slot).binary_search(&due).is_ok());
@@ -221,7 +230,7 @@ impl Part for Timer {
     }
 
     fn close_epoch(&mut self, cx: &Context, changelog: &mut dyn EntrySink) -> Result {
-        self.cells.close_epoch(|before, dues, _| {
+        self.cells.close_epoch(cx, |before, dues, _| {
             let (old, new) = (before.value.as_deref().unwrap_or_default(), dues.map_or(&[][..], |dues| dues));
             Self::write_changes(&self.table, cx.keys.get(before.slot), old, new, changelog)?;
             Ok(dues.map_or(0, weight))

@@ -1,6 +1,7 @@
 //! Producing with cached topic handles, and transactions without rdkafka's polling flush.
 
 use std::collections::HashMap;
+use std::ffi::c_void;
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -24,6 +25,8 @@ const TIMEOUT_MS: i32 = 10_000;
 const START_TIMEOUT_MS: i32 = 5_000;
 /// Records that take less than this fill no batch.
 const LESS_THAN_A_BATCH: usize = 100 << 10;
+/// How many records of state are queued in one call.
+const AT_ONCE: usize = 256;
 const LOOK_EVERY: Duration = Duration::from_millis(1);
 /// A queue that stays as it is for this long, with no request under way, has no full batch.
 const IDLE: Duration = Duration::from_millis(4);
@@ -90,16 +93,52 @@ impl Producer {
 
     /// Queues the records, and waits while the queue is full.
     pub(crate) fn send(&self, name: &str, records: &Records<u32>) -> Result<(), ProducerError> {
+        self.send_with(name, records, |topic| {
+            records.iter().try_for_each(|(partition, record)| {
+                // SAFETY: the client and the topic are live.
+                self.with_room(|| unsafe { self.outcome(produce(self.client.get(), topic, partition, record)) })
+            })
+        })
+    }
+
+    /// The same for records that all go to one partition, and may be stamped with the clock. librdkafka then takes its
+    /// locks and reads the time once for many, but only for records that have no headers.
+    pub(crate) fn send_state(&self, name: &str, partition: u32, records: &Records<u32>) -> Result<(), ProducerError> {
+        if records.iter().any(|(_, record)| !record.headers.as_bytes().is_empty()) {
+            return self.send(name, records);
+        }
+        self.send_with(name, records, |topic| {
+            let (mut sent, mut messages) = (0, Vec::with_capacity(AT_ONCE));
+            while sent < records.len() {
+                self.with_room(|| {
+                    messages.clear();
+                    messages.extend((sent..records.len()).take(AT_ONCE).map(|index| message(records.get(index))));
+                    // SAFETY: the topic is live, and so are the records, which are copied.
+                    let (start, count) = (messages.as_mut_ptr(), messages.len() as i32);
+                    unsafe { rd_kafka_produce_batch(topic, partition as i32, RD_KAFKA_MSG_F_COPY, start, count) };
+                    // Once the queue is full, all that follow are refused too.
+                    messages
+                        .iter()
+                        .try_for_each(|message| check(message.err).map(|()| sent += 1))
+                        .map_err(|code| self.refusal(code))
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    fn send_with(
+        &self,
+        name: &str,
+        records: &Records<u32>,
+        queue: impl FnOnce(*mut rd_kafka_topic_t) -> Result<(), ProducerError>,
+    ) -> Result<(), ProducerError> {
         let mut topics = self.topics.lock();
         if !topics.contains_key(name) {
             topics.insert(name.to_owned(), self.client.topic(name).map_err(|code| ProducerError::new(code, code))?);
         }
-        let topic = topics[name].get();
         self.unflushed.fetch_add(records.size(), Ordering::Relaxed);
-        let sent = records.iter().try_for_each(|(partition, record)| {
-            // SAFETY: the client and the topic are live.
-            self.with_room(|| unsafe { self.outcome(produce(self.client.get(), topic, partition, record)) })
-        });
+        let sent = queue(topics[name].get());
         sent.map_err(|error| ProducerError { detail: format!("topic {name}: {}", error.detail), ..error })
     }
 
@@ -220,13 +259,35 @@ impl Producer {
         let Some(error) = (unsafe { Owned::new(error, rd_kafka_error_destroy) }) else { return Ok(()) };
         let (code, detail) =
             unsafe { (rd_kafka_error_code(error.get()).into(), text(rd_kafka_error_string(error.get()))) };
-        // A record that was refused is the cause of what follows it.
-        let cause = self
-            .delivery_error()
-            .or_else(|| self.client.client.fatal_error().map(|(code, detail)| ProducerError::new(code, detail)));
         let requires_abort = unsafe { rd_kafka_error_txn_requires_abort(error.get()) } != 0;
-        Err(ProducerError { requires_abort, ..cause.unwrap_or_else(|| ProducerError::new(code, detail)) })
+        Err(ProducerError {
+            requires_abort,
+            ..self.earlier_error().unwrap_or_else(|| ProducerError::new(code, detail))
+        })
     }
+
+    fn refusal(&self, code: Code) -> ProducerError {
+        self.earlier_error().unwrap_or_else(|| ProducerError::new(code, code))
+    }
+
+    /// A record that was refused is the cause of what follows it.
+    fn earlier_error(&self) -> Option<ProducerError> {
+        self.delivery_error()
+            .or_else(|| self.client.client.fatal_error().map(|(code, detail)| ProducerError::new(code, detail)))
+    }
+}
+
+/// The start and length of a key or a value, which librdkafka only reads.
+#[inline]
+fn parts(bytes: Option<&[u8]>) -> (*mut c_void, usize) {
+    bytes.map_or((std::ptr::null_mut(), 0), |bytes| (bytes.as_ptr().cast_mut().cast(), bytes.len()))
+}
+
+#[inline]
+fn message(record: Record<'_>) -> rd_kafka_message_t {
+    let ((key, key_len), (payload, len)) = (parts(record.key), parts(record.value));
+    // SAFETY: zero is a value of each field.
+    rd_kafka_message_t { key, key_len, payload, len, ..unsafe { std::mem::zeroed() } }
 }
 
 /// # Safety
@@ -246,16 +307,15 @@ unsafe fn produce(
         (fields[3].vtype, fields[3].u.i) = (RD_KAFKA_VTYPE_MSGFLAGS, RD_KAFKA_MSG_F_COPY);
         for (field, kind, bytes) in [(4, RD_KAFKA_VTYPE_KEY, record.key), (5, RD_KAFKA_VTYPE_VALUE, record.value)] {
             fields[field].vtype = kind;
-            fields[field].u.mem.ptr = bytes.map_or(std::ptr::null(), <[u8]>::as_ptr).cast_mut().cast();
-            fields[field].u.mem.size = bytes.map_or(0, <[u8]>::len);
+            (fields[field].u.mem.ptr, fields[field].u.mem.size) = parts(bytes);
         }
         if record.headers.as_bytes().is_empty() {
             return rd_kafka_produceva(client, fields.as_ptr(), 6);
         }
         let headers = rd_kafka_headers_new(4);
         for (name, value) in record.headers.iter() {
-            let (start, length) = value.map_or((std::ptr::null(), 0), |value| (value.as_ptr(), value.len()));
-            rd_kafka_header_add(headers, name.as_ptr().cast(), name.len() as isize, start.cast(), length as isize);
+            let (start, length) = parts(value);
+            rd_kafka_header_add(headers, name.as_ptr().cast(), name.len() as isize, start, length as isize);
         }
         (fields[6].vtype, fields[6].u.headers) = (RD_KAFKA_VTYPE_HEADERS, headers);
         let error = rd_kafka_produceva(client, fields.as_ptr(), 7);

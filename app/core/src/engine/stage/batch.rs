@@ -224,6 +224,7 @@ impl Stage {
 
     fn execute(&mut self, syncing: bool, outbox: &mut Outbox) -> Result<(), Setback> {
         self.meter.iter_mut().for_each(|meter| meter.begin_batch(&mut self.cx, &mut self.stamps));
+        self.warm();
         let (cx, plan) = (&mut self.cx, &*self.plan);
         let own_slot = cx.partition_slot().unwrap_or(NO_SLOT);
         for ((inbox, stamps), edge) in cx.inboxes.iter().zip(&mut self.stamps).zip(&mut self.edges.0) {

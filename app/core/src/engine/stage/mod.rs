@@ -7,6 +7,7 @@ mod metronome;
 mod pace;
 mod probe;
 mod setback;
+mod warm;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
