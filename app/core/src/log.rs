@@ -136,7 +136,9 @@ pub struct WriteLimits {
 /// Commits transactions, one at a time.
 pub trait Writer: Send {
     /// Commits all of it or nothing. Returns, for each shipment, an offset at or below the end of its records.
-    fn commit(&mut self, transaction: &Transaction) -> Result<Vec<Option<i64>>, Failure>;
+    ///
+    /// It may empty each shipment as it is sent, so that the next epoch can have that memory.
+    fn commit(&mut self, transaction: &mut Transaction) -> Result<Vec<Option<i64>>, Failure>;
 
     /// Whether the writer has to be replaced before anything else is done, because it cannot vouch for its last
     /// transaction: the outcome is unknown, or a request for it may still be on its way.

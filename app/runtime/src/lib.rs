@@ -15,6 +15,7 @@ mod joins;
 mod lane;
 pub mod letters;
 mod replica;
+mod restorers;
 mod scan;
 mod services;
 mod session;

@@ -1,20 +1,20 @@
 //! A session: a run on one layout of the topics, and what its threads share.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use potok_core::Failure;
-use potok_core::log::Consumer;
 use potok_core::plan::{Layout, Plan};
 use potok_core::system::Mutex;
 use potok_core::system::thread::{self, JoinHandle, Thread};
 
 use crate::backoff::persist;
-use crate::budget::{Budget, RESTORERS};
+use crate::budget::Budget;
 use crate::control::Control;
 use crate::deploy::{self, Depth};
 use crate::joins::Joins;
+use crate::restorers::Restorers;
 use crate::start::{self, Pins};
 use crate::status::{self, Board};
 use crate::watch::{self, Directions};
@@ -34,6 +34,7 @@ pub(crate) struct Session {
     pub(crate) workers: usize,
     pub(crate) budget: Budget,
     pub(crate) joins: Joins,
+    pub(crate) restorers: Restorers,
     /// The pinned starts, and the count of the tools' edits, when the session began.
     pub(crate) starts: Pins,
     pub(crate) edits: u64,
@@ -46,9 +47,6 @@ pub(crate) struct Session {
     listeners: Mutex<Vec<Thread>>,
     /// Those of them that have yet to be joined.
     threads: Mutex<Vec<JoinHandle>>,
-    restore_consumer: OnceLock<Arc<dyn Consumer>>,
-    /// How many restores are running, and the threads that wait for a turn.
-    restoring: Mutex<(usize, Vec<Thread>)>,
     ending: AtomicBool,
     outcome: Mutex<Result<Outcome, RunError>>,
 }
@@ -87,6 +85,7 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
         cluster,
         workers,
         joins: Joins::default(),
+        restorers: Restorers::default(),
         starts: control.current().starts.clone(),
         edits,
         held: Mutex::default(),
@@ -94,8 +93,6 @@ pub(crate) fn run(runtime: &Arc<Runtime>, depth: Depth) -> Result<Outcome, RunEr
         directions: Mutex::new(Arc::new(Directions::new(plan, &control))),
         listeners: Mutex::default(),
         threads: Mutex::default(),
-        restore_consumer: OnceLock::new(),
-        restoring: Default::default(),
         ending: AtomicBool::new(false),
         outcome: Mutex::new(Ok(Outcome::Done)),
     });
@@ -196,26 +193,5 @@ impl Session {
     pub(crate) fn direct(&self, change: impl FnOnce(&mut Directions)) {
         change(Arc::make_mut(&mut self.directions.lock()));
         self.listeners.lock().iter().filter(|thread| !thread.is_current()).for_each(Thread::unpark);
-    }
-
-    /// Runs a restore when it is its turn, so that all of them together stay inside the budget.
-    pub(crate) fn restore<T>(&self, work: impl FnOnce(&Arc<dyn Consumer>) -> Result<T, Failure>) -> Result<T, Failure> {
-        let mut restoring = self.restoring.lock();
-        while restoring.0 == RESTORERS {
-            restoring.1.push(thread::current());
-            drop(restoring);
-            thread::park();
-            restoring = self.restoring.lock();
-        }
-        if self.restore_consumer.get().is_none() {
-            drop(self.restore_consumer.set(self.runtime.log.consumer(self.budget.changelogs)?));
-        }
-        restoring.0 += 1;
-        drop(restoring);
-        let outcome = work(self.restore_consumer.get().expect("it was just set"));
-        let (running, waiting) = &mut *self.restoring.lock();
-        *running -= 1;
-        waiting.drain(..).for_each(|thread| thread.unpark());
-        outcome
     }
 }

@@ -41,7 +41,7 @@ impl Standby {
         for _ in 0..MOST_ROUNDS {
             let began = Instant::now();
             let tickets: Vec<_> = (0..self.session.layout.tasks()).map(|task| self.begin(task)).collect();
-            (0..).zip(tickets).try_for_each(|(task, ticket)| self.finish(task, ticket))?;
+            (0..).zip(tickets).try_for_each(|(task, ticket)| self.finish(task, ticket).map(drop))?;
             if began.elapsed() < SHORT {
                 break;
             }
@@ -58,11 +58,14 @@ impl Standby {
                 thread::park_timeout(pause.min(PAUSE));
                 continue;
             }
-            let began = Instant::now();
+            let (began, mut went_well) = (Instant::now(), true);
             for task in 0..self.session.layout.tasks() {
                 if !self.session.holds(task) {
-                    self.finish(task, self.begin(task))?;
+                    went_well &= self.finish(task, self.begin(task))?;
                 }
+            }
+            if went_well {
+                self.backoff.reset();
             }
             next = Instant::now() + (2 * began.elapsed()).clamp(PAUSE, 20 * PAUSE);
         }
@@ -86,7 +89,8 @@ impl Standby {
         })
     }
 
-    fn finish(&mut self, task: u32, ticket: Ticket<Round>) -> Result<(), Failure> {
+    /// Returns whether the round went well.
+    fn finish(&mut self, task: u32, ticket: Ticket<Round>) -> Result<bool, Failure> {
         let mut ticket = Some(ticket);
         let round = loop {
             match collect(&mut ticket) {
@@ -94,11 +98,12 @@ impl Standby {
                 None => thread::park_timeout(PAUSE),
             }
         };
+        let went_well = round.is_ok();
         match self.session.board().noted(round) {
             Ok(lookups) => self.lookups[task as usize] = lookups,
             Err(Failure::Retry(cause)) => self.backoff.fail(&format_args!("standing by for task {task}: {cause}")),
             Err(stop) => return Err(stop),
         }
-        Ok(())
+        Ok(went_well)
     }
 }

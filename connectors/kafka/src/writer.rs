@@ -40,36 +40,41 @@ impl KafkaWriter {
         offset_list(&self.tasks, &transaction.commit_records, &transaction.offsets)
     }
 
-    fn send<'a>(&self, mut shipments: impl Iterator<Item = &'a Shipment>) -> Result<(), ProducerError> {
-        shipments.try_for_each(|Shipment { topic, records, state_of }| match state_of {
-            Some(task) => self.producer.send_state(topic, *task, records),
-            None => self.producer.send(topic, records),
+    /// Sends the wanted shipments, and empties them.
+    fn send(&self, shipments: &mut [Shipment], wanted: impl Fn(&Shipment) -> bool) -> Result<(), ProducerError> {
+        shipments.iter_mut().filter(|shipment| wanted(shipment)).try_for_each(|shipment| {
+            let records = std::mem::take(&mut shipment.records);
+            match shipment.state_of {
+                Some(task) => self.producer.send_state(&shipment.topic, task, &records),
+                None => self.producer.send(&shipment.topic, &records),
+            }
         })
     }
 
     /// The offsets go first. A member that the group has dropped is then refused before it writes anything; and from
     /// then on they are pending, which makes the next owner of each task wait for this transaction's outcome.
-    fn transact(&self, transaction: &Transaction, courier: &Courier) -> Result<(), ProducerError> {
+    fn transact(&self, transaction: &mut Transaction, courier: &Courier) -> Result<(), ProducerError> {
         self.producer.begin()?;
         courier.send(self.offsets(transaction), transaction.generation.clone())?;
-        self.send(transaction.shipments.iter())?;
+        self.send(&mut transaction.shipments, |_| true)?;
         self.producer.commit()
     }
 
     /// The changelog holds the positions, so it is written only once all else is safe. Nothing fences those writes,
     /// so the offsets are committed before them, as proof that the tasks were still this copy's a moment ago.
-    fn write_in_order(&self, transaction: &Transaction, generation: &KafkaGeneration) -> Result<(), Failure> {
-        let write = |wanted: &dyn Fn(&Shipment) -> bool| {
-            let sent = self.send(transaction.shipments.iter().filter(|shipment| wanted(shipment)));
+    fn write_in_order(&self, transaction: &mut Transaction, generation: &KafkaGeneration) -> Result<(), Failure> {
+        let (offsets, changelog) =
+            (self.offsets(transaction), transaction.shipments.last().map(|last| last.topic.clone()));
+        let mut write = |wanted: &dyn Fn(&Shipment) -> bool| {
+            let sent = self.send(&mut transaction.shipments, wanted);
             sent.and_then(|()| self.producer.flush()).map_err(|error| error.failure("write"))
         };
         write(&|shipment| shipment.state_of.is_none())?;
         let seated =
             |consumer: &Arc<BaseConsumer<_>>| GroupMetadata::of(consumer.client()).seat() == generation.metadata.seat();
         let consumer = generation.consumer.upgrade().filter(seated).ok_or_else(no_seat)?;
-        consumer.commit(&self.offsets(transaction), CommitMode::Sync).map_err(failed("commit offsets"))?;
-        let is_changelog =
-            |shipment: &Shipment| transaction.shipments.last().is_some_and(|last| last.topic == shipment.topic);
+        consumer.commit(&offsets, CommitMode::Sync).map_err(failed("commit offsets"))?;
+        let is_changelog = |shipment: &Shipment| changelog.as_ref() == Some(&shipment.topic);
         write(&|shipment| shipment.state_of.is_some() && !is_changelog(shipment))?;
         write(&is_changelog)
     }
@@ -128,9 +133,10 @@ impl Courier {
 }
 
 impl Writer for KafkaWriter {
-    fn commit(&mut self, transaction: &Transaction) -> Result<Vec<Option<i64>>, Failure> {
+    fn commit(&mut self, transaction: &mut Transaction) -> Result<Vec<Option<i64>>, Failure> {
         // The broker fences nobody if it is shown no generation, or no offset.
-        let generation = KafkaGeneration::of(&transaction.generation);
+        let proof = transaction.generation.clone();
+        let generation = KafkaGeneration::of(&proof);
         assert!(!transaction.commit_records.is_empty(), "a transaction names its tasks");
         generation.metadata.seat().ok_or_else(no_seat)?;
         if let Some(courier) = &self.courier {

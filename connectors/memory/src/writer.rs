@@ -49,7 +49,7 @@ impl Client {
 }
 
 impl Writer for Client {
-    fn commit(&mut self, transaction: &Transaction) -> Result<Vec<Option<i64>>, Failure> {
+    fn commit(&mut self, transaction: &mut Transaction) -> Result<Vec<Option<i64>>, Failure> {
         let ends = self.prepare(transaction).inspect_err(|_| self.spent = self.end(Request::Abort).is_err())?;
         self.end(Request::Commit).inspect_err(|_| self.spent = true).map(|()| ends)
     }

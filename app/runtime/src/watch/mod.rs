@@ -129,6 +129,7 @@ pub(crate) fn watch(session: &Session) -> Result<(), Failure> {
         }
         if Instant::now() >= chores_at {
             chores_at = Instant::now() + CHORES_EVERY;
+            session.restorers.rest();
             if topics::existing(session.plan(), &*session.runtime.log)?.is_none_or(|layout| layout != *session.layout) {
                 session.end(Outcome::TopicsChanged);
             }

@@ -70,12 +70,12 @@ impl Committer {
         self.connected && !self.is_committing()
     }
 
-    pub(super) fn commit(&mut self, transaction: Transaction) {
+    pub(super) fn commit(&mut self, mut transaction: Transaction) {
         let session = self.session.clone();
         self.committing = Some(self.lane.run(move |writer| {
             let writer = writer.as_mut().expect("a commit needs a writer that is ready");
             let began = Instant::now();
-            let report = check_partitions(&session).and_then(|()| writer.commit(&transaction)).map(|ends| {
+            let report = check_partitions(&session).and_then(|()| writer.commit(&mut transaction)).map(|ends| {
                 session.board().note_commit(began.elapsed());
                 let shipments = transaction.shipments.iter().zip(ends);
                 Report {

@@ -70,7 +70,8 @@ pub(crate) fn catch_up(
     let mut replica = lane.take().filter(|replica| replica.stands_by).map_or_else(open, Ok)?;
     let (board, began) = (session.board().task(partition), crate::now());
     (replica.stands_by, replica.board) = (false, Some(board.clone()));
-    let restored = session.restore(|consumer| {
+    let connect = || session.runtime.log.consumer(session.budget.changelogs);
+    let restored = session.restorers.run(connect, |consumer| {
         // A task's cache is empty until it runs. One large write, sorted, is much faster than several.
         let cache = if session.holds(partition) { session.cache_share() } else { 0 };
         let access = Access { log: &*session.runtime.log, consumer, buffer: session.budget.restore + cache };

@@ -1,9 +1,15 @@
 //! mimalloc, for Rust and for librdkafka, which allocates for each record.
 
-use libmimalloc_sys::{mi_option_purge_delay, mi_option_set};
+use std::sync::Once;
+use std::thread;
+use std::time::Duration;
+
+use libmimalloc_sys::{mi_collect, mi_option_purge_delay, mi_option_set, mi_thread_init};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const SWEEP_EVERY: Duration = Duration::from_secs(5);
 
 /// Makes the allocator fit a memory budget, in bytes.
 ///
@@ -12,5 +18,19 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 pub fn tune_allocator(budget: u64) {
     let delay_ms = if budget > 512 << 20 { 300 } else { 50 };
     // SAFETY: the call only sets a number.
-    unsafe { mi_option_set(mi_option_purge_delay, delay_ms) }
+    unsafe { mi_option_set(mi_option_purge_delay, delay_ms) };
+    // It returns memory only when more is freed, so a pipeline that has calmed down would keep that of its last burst.
+    static SWEEPER: Once = Once::new();
+    let sweep = || {
+        loop {
+            thread::sleep(SWEEP_EVERY);
+            // SAFETY: any thread may call them at any time. Without the first, the second can do nothing.
+            unsafe {
+                mi_thread_init();
+                mi_collect(true);
+            }
+        }
+    };
+    SWEEPER
+        .call_once(|| drop(thread::Builder::new().name("allocator".to_owned()).spawn(sweep).expect("a thread starts")));
 }

@@ -15,7 +15,7 @@ fn two_members(bench: &Bench) -> (Member, Member) {
 }
 
 fn assert_refused(bench: &Bench, generation: &Generation) {
-    let refusal = bench.writer("refused").commit(&bench.transaction(generation, 0, "a=stale"));
+    let refusal = bench.writer("refused").commit(&mut bench.transaction(generation, 0, "a=stale"));
     assert!(matches!(refusal, Err(Failure::Retry(_))), "{refusal:?}");
     assert_eq!((bench.end(), bench.stable_record(0)), (0, None));
 }
@@ -46,7 +46,7 @@ pub(super) fn an_old_generation_is_refused_before_it_writes(bench: &Bench) {
 pub(super) fn a_commit_is_not_checked_for_whose_task_it_is(bench: &Bench) {
     let (first, second) = two_members(bench);
     let task = *first.tasks.first().unwrap();
-    bench.writer("worker").commit(&bench.transaction(&second.generation(), task, "a=1")).unwrap();
+    bench.writer("worker").commit(&mut bench.transaction(&second.generation(), task, "a=1")).unwrap();
     assert_eq!(bench.stable_record(task).as_deref(), Some("a=1"));
 }
 
@@ -81,5 +81,5 @@ pub(super) fn a_second_member_of_one_name_takes_the_seat(bench: &Bench) {
     assert!(matches!(&refusal, Failure::Stop(cause) if cause.contains(potok_memory::NAME_TAKEN)), "{refusal}");
     assert_refused(bench, &first.generation());
     // There was no rebalance.
-    bench.writer("worker").commit(&bench.transaction(&second.generation(), 0, "a=1")).unwrap();
+    bench.writer("worker").commit(&mut bench.transaction(&second.generation(), 0, "a=1")).unwrap();
 }

@@ -12,7 +12,7 @@ pub(super) fn a_commit_has_records_a_marker_and_the_commit_record(bench: &Bench)
     let (member, mut writer) = (bench.first_member(&*bench.log), bench.writer("worker"));
     assert_eq!(bench.stable_record(2), None);
     for (text, end) in [("a=1", 1), ("a=2", 3)] {
-        assert_eq!(writer.commit(&bench.transaction(&member.generation(), 2, text)), Ok(vec![Some(end)]));
+        assert_eq!(writer.commit(&mut bench.transaction(&member.generation(), 2, text)), Ok(vec![Some(end)]));
         assert_eq!(bench.stable_record(2).as_deref(), Some(text));
     }
     assert_eq!(bench.read(&bench.topic, None, 4), (vec!["0 a=1".to_owned(), "2 a=2".to_owned()], 4));
@@ -60,7 +60,7 @@ pub(super) fn a_new_producer_fences_the_last_of_its_name(bench: &Bench) {
     assert!(open.commit().is_err());
 
     let (member, _third) = (bench.first_member(&*bench.log), bench.writer("second"));
-    assert!(matches!(successor.commit(&bench.transaction(&member.generation(), 0, "d=4")), Err(Failure::Retry(_))));
+    assert!(matches!(successor.commit(&mut bench.transaction(&member.generation(), 0, "d=4")), Err(Failure::Retry(_))));
     assert!(successor.is_spent());
     assert_aborted(bench);
 }

@@ -54,7 +54,7 @@ impl Stage {
                 self.cx.inboxes[input as usize].pass_over();
                 // Whatever failed after it may not fail without it.
                 self.cx.verdicts.clear();
-                self.note_letters(1);
+                self.note_letter();
             }
             Origin::Wake(wake) => {
                 self.cx.verdicts.retain(|verdict| verdict.wake.when <= wake.when);
@@ -69,7 +69,7 @@ impl Stage {
         for Verdict { wake, fault, .. } in std::mem::take(&mut self.cx.verdicts).iter().filter(|each| each.reached) {
             let record = Record { key: Some(self.cx.keys.get(wake.slot)), ..Record::default() };
             self.cx.with_origin(wake, |origin| self.post(origin, self.cx.partition, record, fault, outbox));
-            self.note_letters(1);
+            self.note_letter();
         }
     }
 
@@ -89,8 +89,8 @@ impl Stage {
         letter.encode(outbox.room(DEAD_LETTERS), self.cx.now, partition, &mut outbox.topics[DEAD_LETTERS]);
     }
 
-    fn note_letters(&mut self, count: u64) {
-        self.letters.note_kept(Measurement::Count(count));
+    fn note_letter(&mut self) {
+        self.letters.note_kept(Measurement::Count(1));
         self.worked = true;
     }
 
