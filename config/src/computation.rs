@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use crate::json_schema::forms::{Either, Source};
 use crate::{FieldPath, Limits, Located, Named, Settings, Span};
 
-/// One entry of `computations`: a function, with a node's keys written in place, or a graph under `nodes`.
+/// One entry of `computations`: a function, with a node's keys written in place; `steps`; or a graph under `nodes`.
 #[derive(Debug, Clone, JsonSchema)]
 pub struct ComputationSpec {
     /// What the computation may do, and whether its output is stored.
@@ -18,9 +18,12 @@ pub struct ComputationSpec {
     /// The first values of its dynamic limits.
     #[schemars(with = "Limits")]
     pub limits: Settings,
-    /// Whether it was written with `nodes`. If not, its one node has the computation's name.
+    /// Whether it was written with `nodes`. If not, all of its streams can be read by others.
     #[schemars(flatten, with = "NodeSpec")]
     pub is_graph: bool,
+    /// Functions in a row between `input` and `output`, each as `FUNCTION: PARAMETERS` with a `name` if it needs one.
+    #[schemars(rename = "steps", with = "Vec<Either<String, Settings>>")]
+    pub has_steps: bool,
     /// A graph's inputs. Absent, they are whatever its nodes read from outside.
     pub reads: Option<Vec<Located<String>>>,
     /// A graph's outputs. Topics are outputs without being listed.
@@ -52,6 +55,9 @@ pub struct NodeSpec {
     pub input: Option<Located<String>>,
     /// The stream for each variant of the function's input. Refused together with `input`.
     pub inputs: Named<Located<String>>,
+    /// The stream that the function's first output writes, or null to discard it.
+    #[schemars(with = "Option<String>")]
+    pub output: Option<OutputSpec>,
     /// The stream for each output field. An output that is not listed writes the stream of its own name.
     #[schemars(with = "Named<Either<String, OutputSpec>>")]
     pub outputs: Named<OutputSpec>,
@@ -70,9 +76,35 @@ pub struct NodeSpec {
     pub services: Named<Located<String>>,
     /// How often each stored key is visited. More than zero.
     pub visit_every: Option<Located<Span>>,
+    /// Whether it is a step whose name depends on its place among those of the same function.
+    #[schemars(skip)]
+    pub is_numbered: bool,
+    /// Whether its function has said that it sets its outputs' keys.
+    #[schemars(skip)]
+    pub changes_key: bool,
 }
 
 impl NodeSpec {
+    /// A node with nothing bound.
+    pub fn new(function: Located<String>) -> Self {
+        Self {
+            function,
+            input: None,
+            inputs: Named::default(),
+            output: None,
+            outputs: Named::default(),
+            params: Settings::default(),
+            dynamic: Settings::default(),
+            timers: Named::default(),
+            state: Named::default(),
+            lookups: Named::default(),
+            services: Named::default(),
+            visit_every: None,
+            is_numbered: false,
+            changes_key: false,
+        }
+    }
+
     /// What a node is called outside its computation: `COMPUTATION`, or in a graph `COMPUTATION.NODE`.
     pub fn id(computation: &str, node: &str) -> String {
         if node == computation { node.to_owned() } else { format!("{computation}.{node}") }
@@ -88,6 +120,13 @@ pub struct OutputSpec {
     pub depends_on: Option<Vec<Located<String>>>,
     /// Whether a swift output may have several origins.
     pub merge: bool,
+}
+
+impl OutputSpec {
+    /// The short form.
+    pub fn to(stream: Option<Located<String>>) -> Self {
+        Self { stream, depends_on: None, merge: false }
+    }
 }
 
 /// A timer: `CLOCK`, or `{ clock, watch, depends_on }`.

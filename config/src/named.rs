@@ -47,6 +47,20 @@ impl<T> Named<T> {
         &mut self.0[index].1
     }
 
+    /// Replaces the value with this name, or adds it at the end.
+    pub fn set(&mut self, name: Located<String>, value: T) {
+        match self.0.iter_mut().find(|(key, _)| key.value == name.value) {
+            Some(entry) => entry.1 = value,
+            None => self.0.push((name, value)),
+        }
+    }
+
+    /// Removes the entries from this index on, and returns them.
+    #[must_use]
+    pub fn split_off(&mut self, index: usize) -> Self {
+        Self(self.0.split_off(index))
+    }
+
     /// Removes the entries for which `keep` returns false.
     pub fn retain(&mut self, mut keep: impl FnMut(&str, &mut T) -> bool) {
         self.0.retain_mut(|(key, value)| keep(key, value));

@@ -8,10 +8,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::avro::{Avro, Declared};
-use crate::exact::Exact;
 use crate::keys::KeyCodec;
 use crate::review::{Part, SchemaReview};
-use crate::{CodecError, Registry, RegistryError, check, internal, json, plain, tombstone};
+use crate::{CodecError, Outline, Registry, RegistryError, Value, check, internal, json, plain, tombstone};
 
 /// Reads and writes one stream's values, and has the codec of its keys if those have a format.
 ///
@@ -169,6 +168,11 @@ impl Codec {
     ) -> Result<Option<T>, CodecError> {
         let Some(bytes) = bytes else { return Ok(tombstone::read()) };
         match &mut self.kind {
+            Kind::Bytes if Value::stands_for::<T>() => Ok(Value::from(bytes).cast()),
+            Kind::Json if Value::stands_for::<T>() => {
+                Value::from_json(plain::utf8(json::unframed(bytes))?).map(Value::cast)
+            }
+            Kind::Avro(avro) if Value::stands_for::<T>() => avro.decode_value(header, bytes).map(Value::cast),
             Kind::Bytes => plain::decode_bytes(bytes),
             Kind::Text => plain::decode_text(bytes),
             Kind::Json => json::decode(json::unframed(bytes)),
@@ -194,6 +198,15 @@ impl Codec {
             Kind::Avro(avro) => avro.encode(value, out),
         })?;
         Ok(true)
+    }
+
+    /// What is known of the fields of the values that it reads and writes.
+    pub fn outline(&self) -> Outline {
+        match &self.kind {
+            Kind::Bytes | Kind::Text => Outline::Single,
+            Kind::Json | Kind::Internal => Outline::Any,
+            Kind::Avro(avro) => avro.types().map_or(Outline::Any, Outline::of_types),
+        }
     }
 
     /// Refuses a `T` that no record of this stream could be read into.
@@ -226,7 +239,7 @@ impl Codec {
             }
             Kind::Bytes | Kind::Text | Kind::Json => out.extend_from_slice(json.as_bytes()),
             Kind::Internal => return self.encode(&json::decode::<serde_json::Value>(json.as_bytes())?, out),
-            Kind::Avro(ref avro) => all_or_nothing(out, |out| avro.encode(&Exact::parse(json)?, out))?,
+            Kind::Avro(ref avro) => all_or_nothing(out, |out| avro.encode(&Value::from_json(json)?, out))?,
         }
         Ok(true)
     }

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::tombstone::Present;
-use crate::{CodecError, json};
+use crate::{CodecError, Value};
 
 /// Twice what a topic's formats take, so that any record can be kept inside a function's own types.
 pub(crate) const MAX_DEPTH: usize = 256;
@@ -32,8 +32,7 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError>
 }
 
 pub(crate) fn to_json(bytes: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {
-    check_depth(bytes)?;
-    json::transcode(&mut rmp_serde::Deserializer::from_read_ref(bytes), out)
+    decode_internal::<Value>(bytes).map(|value| value.write_json(out))
 }
 
 /// `rmp_serde` bounds neither what it writes nor the enums that it reads, and a deep value would overflow the stack.

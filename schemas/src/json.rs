@@ -48,7 +48,7 @@ pub(crate) fn compact(bytes: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError>
 }
 
 /// Each byte of valid JSON, and whether it opens a string or is inside one.
-pub(crate) fn quoted(text: &str) -> impl Iterator<Item = (u8, bool)> {
+fn quoted(text: &str) -> impl Iterator<Item = (u8, bool)> {
     let (mut quoted, mut escaped) = (false, false);
     text.bytes().map(move |byte| {
         quoted ^= byte == b'"' && !escaped;

@@ -87,7 +87,7 @@ macro_rules! parsed {
     )*};
 }
 
-struct Text<'de>(&'de str);
+pub(crate) struct Text<'de>(pub(crate) &'de str);
 
 impl<'de> Deserializer<'de> for Text<'de> {
     type Error = Fault;

@@ -11,7 +11,7 @@ use crate::error::excerpt;
 use crate::scalar::{self, Lists, Miss, Scalar};
 
 /// Years 0 to 9999. The bound catches most times given in a finer unit than the spec says.
-const MILLIS: std::ops::RangeInclusive<i64> = -62_167_219_200_000..=253_402_300_799_999;
+pub(crate) const MILLIS: std::ops::RangeInclusive<i64> = -62_167_219_200_000..=253_402_300_799_999;
 
 pub(crate) const EPOCH: civil::DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 

@@ -26,6 +26,7 @@ pub use api::function::{Described, Function, Registration};
 pub use api::host::{DEAD_LETTER_COUNT, Host, LATE_MESSAGES, Measurement};
 pub use api::input::{Fired, Input, Message, Port, PortKind, Visit};
 pub use api::provider::{Provider, Provision, ServiceRegistration, Shared};
+pub use api::setup::{About, Flow, Refusal, Setup};
 pub use api::time::Timestamp;
 pub use failure::Failure;
 pub use fields::list::ListState;
@@ -34,11 +35,24 @@ pub use fields::lookup::Lookup;
 pub use fields::map::{MapKey, MapState};
 pub use fields::metric::{Counter, Gauge};
 pub use fields::output::{Emit, Output};
+pub use fields::outputs::Outputs;
 pub use fields::params::{Dynamic, Params};
 pub use fields::service::Service;
 pub use fields::state::State;
 pub use fields::timer::Timer;
 pub use fields::{Binding, Field, FieldKind, Part};
 pub use inventory;
+pub use plan::Wiring;
 pub use plan::ticks::Tick;
+pub use potok_config::{Span, suggest};
+pub use potok_schemas::{Bytes, Decimal, Fields, Member, Moment, Names, Outline, Text, Value};
 pub use records::{Position, Record, Records};
+
+/// What the attributes' code names.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::engine::{Stamp, Tap};
+    pub use crate::{
+        About, Binding, Field, FieldKind, Part, Port, PortKind, Registration, ServiceRegistration, inventory,
+    };
+}

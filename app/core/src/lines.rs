@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use potok_config::{FieldPath, Format};
-use potok_schemas::{Codec, key_of};
+use potok_schemas::{Codec, Value, key_of};
 
 use crate::engine::LATEST_TIMESTAMP;
 use crate::envelope::Envelope;
@@ -99,7 +99,7 @@ impl<'a> Lines<'a> {
     fn push_json(&mut self, record: Record<'_>, text: &str) -> Result<bool, String> {
         let mut record = record;
         if let Some(field) = self.key_field.filter(|_| record.key.is_none()) {
-            let value: Option<serde_json::Value> = Codec::json()
+            let value: Option<Value> = Codec::json()
                 .decode(Some(text.as_bytes()))
                 .map_err(|error| format!("the line is not one JSON value: {error}"))?;
             let value = value.filter(|value| !value.is_null());

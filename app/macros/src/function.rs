@@ -1,7 +1,7 @@
 //! `#[function]`.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Fields, ItemStruct};
 
@@ -11,6 +11,8 @@ pub(crate) struct Options {
     hooks: bool,
     sync: bool,
     ids: bool,
+    setup: bool,
+    standard: bool,
 }
 
 impl Options {
@@ -20,7 +22,9 @@ impl Options {
             Some("hooks") => self.hooks = true,
             Some("sync") => self.sync = true,
             Some("ids") => self.ids = true,
-            _ => return Err(meta.error("expected `name = \"...\"`, `hooks`, `sync` or `ids`")),
+            Some("setup") => self.setup = true,
+            Some("standard") => self.standard = true,
+            _ => return Err(meta.error("expected `name = \"...\"`, `hooks`, `sync`, `ids`, `setup` or `standard`")),
         }
         Ok(())
     }
@@ -71,6 +75,9 @@ pub(crate) fn expand(options: Options, mut item: ItemStruct) -> syn::Result<Toke
             }
         }
     });
+    let (doc, standard, hidden) = (doc(&item.attrs), options.standard, item.attrs.iter().any(is_hidden));
+    let setup = options.setup.then(|| quote_spanned!(ident.span()=> .with_setup::<#ident>()));
+    let setup_flag = usize::from(options.setup);
     let (name, ids) = (options.name.unwrap_or_else(|| crate::snake_case(ident)), options.ids);
     let (hooks_flag, sync_flag) = (usize::from(options.hooks), usize::from(options.sync));
     let registration = quote_spanned!(ident.span()=> ::potok::__private::Registration::of::<#ident, _>());
@@ -80,7 +87,9 @@ pub(crate) fn expand(options: Options, mut item: ItemStruct) -> syn::Result<Toke
         impl ::potok::Function for #ident {
             const NAME: &'static str = #name;
             const READS_IDS: bool = #ids;
+            const ABOUT: #private::About = #private::About::new(#doc, #standard, #hidden) #setup;
 
+            type SetupFlag = [(); #setup_flag];
             type HooksFlag = [(); #hooks_flag];
             type SyncFlag = [(); #sync_flag];
 
@@ -106,4 +115,18 @@ pub(crate) fn expand(options: Options, mut item: ItemStruct) -> syn::Result<Toke
 
         #private::inventory::submit! { #registration }
     })
+}
+
+/// The doc comment's text.
+fn doc(attributes: &[syn::Attribute]) -> String {
+    let lines = attributes.iter().filter(|attribute| attribute.path().is_ident("doc")).filter_map(|attribute| {
+        let line: syn::LitStr = syn::parse2(attribute.meta.require_name_value().ok()?.value.to_token_stream()).ok()?;
+        let line = line.value();
+        Some(line.strip_prefix(' ').unwrap_or(&line).to_owned())
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn is_hidden(attribute: &syn::Attribute) -> bool {
+    attribute.path().is_ident("doc") && attribute.parse_args::<syn::Ident>().is_ok_and(|word| word == "hidden")
 }

@@ -21,6 +21,10 @@ use syn::{ItemStruct, parse_macro_input};
 /// | `hooks` | it implements `Hooks` |
 /// | `sync` | it implements `SyncHook` |
 /// | `ids` | it reads message ids, which then cross repartition topics with the messages |
+/// | `setup` | it implements `Setup` |
+/// | `standard` | any other function of its name takes its place |
+///
+/// `potok functions` shows its doc comment, unless it has `#[doc(hidden)]`.
 #[proc_macro_attribute]
 pub fn function(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let mut options = function::Options::default();

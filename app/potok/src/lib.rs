@@ -45,6 +45,10 @@ pub use potok_core::{
     MapState, Message, MessageId, Output, Params, Process, ProcessBatch, ProcessKey, Provider, Result, Service, Source,
     State, SyncHook, TaskInfo, Tick, Timer, Timestamp, Visit,
 };
+pub use potok_core::{
+    Decimal, Fields, Flow, Member, Moment, Names, Outline, Outputs, Refusal, Setup, Text, Value, Wiring, suggest,
+};
+pub use potok_functions::Expression;
 pub use potok_macros::{Input, function, service};
 pub use potok_schemas::Bytes;
 pub use potok_testkit as testing;
@@ -66,11 +70,8 @@ pub mod components {
 
 #[doc(hidden)]
 pub mod __private {
-    pub use potok_core::engine::{Stamp, Tap};
+    pub use potok_core::__private::*;
     pub use potok_core::execution::{SegmentRegistration, TypeRegistration};
-    pub use potok_core::{
-        Binding, Field, FieldKind, Part, Port, PortKind, Registration, ServiceRegistration, inventory,
-    };
 }
 
 /// The whole command line, for the functions that are linked into this program.

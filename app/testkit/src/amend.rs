@@ -91,10 +91,12 @@ fn reads(node: &NodeSpec) -> impl Iterator<Item = String> {
 }
 
 fn writes(node: &NodeSpec) -> impl Iterator<Item = String> {
-    fields(node, |kind| matches!(kind, FieldKind::Output(_))).filter_map(|field| match node.outputs.get(field) {
-        Some(output) => Some(output.stream.as_ref()?.value.clone()),
-        None => Some(field.to_owned()),
-    })
+    let unlisted =
+        fields(node, |kind| matches!(kind, FieldKind::Output(_))).filter(|field| node.outputs.get(field).is_none());
+    node.outputs
+        .values()
+        .filter_map(|output| Some(output.stream.as_ref()?.value.clone()))
+        .chain(unlisted.map(str::to_owned))
 }
 
 /// Removes the nodes that are not among `parts`, and the computations that have none left.

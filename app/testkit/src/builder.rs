@@ -184,6 +184,11 @@ impl Builder {
             Err(refusal) => return Ok(Err(refusal)),
         };
         spec.forget_topic_settings();
+        // So that a test can name what steps become. The planner reports what the amendments do not mend.
+        let mut expanded = spec.clone();
+        if potok_core::plan::expand(&mut expanded, &guests).is_ok() {
+            spec = expanded;
+        }
         self.amendments.iter().try_for_each(|amendment| amendment.apply(&mut spec))?;
         let registry: Arc<dyn Registry> = Arc::new(MemoryRegistry::default());
         let codec = |stream: &StreamSpec| Codec::for_files(stream, &registry);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::section::Section;
-use super::{names, node};
+use super::{names, node, steps};
 use crate::error::{Checked, Problem};
 use crate::json_schema::keys;
 use crate::yaml::Entry;
@@ -15,9 +15,10 @@ pub(super) fn computations(entry: &Entry, directory: &Path) -> Checked<Named<Com
 
 fn computation(entry: &Entry, directory: &Path) -> Checked<ComputationSpec> {
     let section = Section::of::<ComputationSpec>(entry)?;
-    let nodes = match section.get("nodes") {
-        Some(nodes) => graph(&section, nodes, directory)?,
-        None => single(&section, entry, directory)?,
+    let nodes = match (section.get("steps"), section.get("nodes")) {
+        (Some(steps), _) => steps::steps(&section, steps, &entry.key, directory)?,
+        (_, Some(nodes)) => graph(&section, nodes, directory)?,
+        _ => single(&section, entry, directory)?,
     };
     let streams = |entry: &Entry| entry.list(|item| names::STREAM.value(item));
     Ok(ComputationSpec {
@@ -26,6 +27,7 @@ fn computation(entry: &Entry, directory: &Path) -> Checked<ComputationSpec> {
         partitions: section.optional("partitions", Entry::partitions)?,
         limits: section.or_default("limits", |entry| limits(entry, directory))?,
         is_graph: section.get("nodes").is_some(),
+        has_steps: section.get("steps").is_some(),
         reads: section.optional("reads", streams)?,
         writes: section.or_default("writes", streams)?,
         nodes,
@@ -44,7 +46,7 @@ fn graph(section: &Section, nodes: &Entry, directory: &Path) -> Checked<Named<No
 
 fn single(section: &Section, entry: &Entry, directory: &Path) -> Checked<Named<NodeSpec>> {
     if section.get("function").is_none() {
-        let mend = "add `function: NAME`, or a graph under `nodes`";
+        let mend = "add `function: NAME`, a list of `steps`, or a graph under `nodes`";
         return Err(entry.misplaced("has neither `function` nor `nodes`", mend));
     }
     if let Some(entry) = section.first_of(&["reads", "writes"]) {

@@ -13,6 +13,7 @@ mod node;
 mod pipeline;
 mod registry;
 mod section;
+mod steps;
 mod stream;
 mod topics;
 

@@ -13,10 +13,15 @@ pub(super) fn node(section: &Section, directory: &Path) -> Checked<NodeSpec> {
         let mend = "keep `input` for a function with one input, or `inputs` for one with several";
         return Err(inputs.misplaced("cannot stand beside `input`", mend));
     }
+    bindings(section, directory)
+}
+
+/// The same for a step, whose `inputs` are those besides the step before it.
+pub(super) fn bindings(section: &Section, directory: &Path) -> Checked<NodeSpec> {
     Ok(NodeSpec {
-        function: section.required("function", "NAME")?.text()?,
         input: section.optional("input", stream)?,
         inputs: section.or_default("inputs", |all| all.named(stream))?,
+        output: section.optional("output", main_output)?,
         outputs: section.or_default("outputs", |all| all.named(output))?,
         params: section.or_default("params", |entry| entry.settings(directory))?,
         dynamic: section.or_default("dynamic", |entry| entry.settings(directory))?,
@@ -25,6 +30,7 @@ pub(super) fn node(section: &Section, directory: &Path) -> Checked<NodeSpec> {
         lookups: section.or_default("lookups", |all| all.named(lookup))?,
         services: section.or_default("services", |all| all.named(|entry| names::SERVICE.value(entry)))?,
         visit_every: section.optional("visit_every", Entry::positive_span)?,
+        ..NodeSpec::new(section.required("function", "NAME")?.text()?)
     })
 }
 
@@ -36,10 +42,17 @@ fn depends_on(section: &Section) -> Checked<Option<Vec<Located<String>>>> {
     section.optional("depends_on", |entry| entry.list(Entry::text))
 }
 
+fn target(entry: &Entry) -> Checked<Option<Located<String>>> {
+    if entry.node.is_null() { Ok(None) } else { stream(entry).map(Some) }
+}
+
+pub(super) fn main_output(entry: &Entry) -> Checked<OutputSpec> {
+    target(entry).map(OutputSpec::to)
+}
+
 fn output(entry: &Entry) -> Checked<OutputSpec> {
-    let target = |entry: &Entry| if entry.node.is_null() { Ok(None) } else { stream(entry).map(Some) };
     if !entry.node.is_map() {
-        return Ok(OutputSpec { stream: target(entry)?, depends_on: None, merge: false });
+        return main_output(entry);
     }
     let section = Section::of::<OutputSpec>(entry)?;
     Ok(OutputSpec {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, Expected, Unexpected};
 
 use crate::error::Problem;
-use crate::yaml::{Node, shown_key};
+use crate::yaml::{Kind, Node, shown_key};
 use crate::{Place, suggest};
 
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +52,15 @@ impl Mismatch {
             return self;
         }
         self.place = Some(node.place);
+        if let (Fault::Custom(message), Kind::Scalar(scalar)) = (&mut self.fault, &node.kind)
+            && let Some((opening, character)) =
+                message.strip_suffix(')').and_then(|it| it.rsplit_once(" (at character "))
+            && let Some(place) =
+                character.parse().ok().and_then(|nth: usize| scalar.place_at(node.place, nth.checked_sub(1)?))
+        {
+            message.truncate(opening.len());
+            self.place = Some(place);
+        }
         match &mut self.fault {
             Fault::UnknownField(name) => {
                 let entry = node.entries().iter().find(|entry| entry.key.value == *name);

@@ -14,6 +14,9 @@ use crate::Place;
 use crate::error::Checked;
 use crate::yaml::{self, Node};
 
+/// The key of a step's one value, until its function says which parameter that is.
+pub(crate) const BARE: &str = "(value)";
+
 /// A mapping of free-form values, with the place of each key.
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -64,10 +67,32 @@ impl Settings {
         &self.values
     }
 
+    /// Where the first value with this text is written, so many characters into it.
+    pub fn locate(&self, text: &str, offset: usize) -> Option<Place> {
+        let mut found = None;
+        self.node.for_each_scalar(&mut |place, scalar| {
+            if scalar.text == text && found.is_none() {
+                found = Some(scalar.place_at(place, offset).unwrap_or(place));
+            }
+        });
+        found.filter(|place| *place != Place::default())
+    }
+
+    /// Gives a name to the value of a step that has one in place of a mapping. Returns false if it stays without.
+    pub fn name_bare_value(&mut self, name: Option<&str>) -> bool {
+        let (Some(name), true) = (name, self.values.contains_key(BARE)) else { return !self.values.contains_key(BARE) };
+        let mut entries = self.node.entries().to_vec();
+        entries.retain(|entry| entry.key.value != BARE || !self.values.contains_key(name));
+        entries.iter_mut().filter(|entry| entry.key.value == BARE).for_each(|entry| entry.key.value = name.to_owned());
+        self.node.kind = yaml::Kind::Map(entries.into());
+        self.values = self.node.to_json_map();
+        true
+    }
+
     /// Reads the values into `T`, refusing unknown fields at any depth.
     ///
     /// Serde buffers what is under `flatten`, `untagged` or `tag`, out of sight of this check: such a type needs
-    /// `deny_unknown_fields`.
+    /// `deny_unknown_fields`. A type's own message that ends in ` (at character N)` is placed there in the text.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, SettingsError> {
         self.check().map_err(|problem| {
             let separator = if problem.mend.is_empty() { "" } else { ": " };

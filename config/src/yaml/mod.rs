@@ -38,7 +38,10 @@ pub(crate) struct Entry {
 
 impl Node {
     pub(crate) fn scalar(text: String, style: Style, place: Place) -> Self {
-        Self { place, kind: Kind::Scalar(Arc::new(Scalar { text, style, substitution: None, unset: None })) }
+        Self {
+            place,
+            kind: Kind::Scalar(Arc::new(Scalar { text, style, spelling: None, substitution: None, unset: None })),
+        }
     }
 
     pub(crate) fn is_null(&self) -> bool {

@@ -127,7 +127,10 @@ impl<'a> Builder<'a> {
             (false, Some(_)) => Style::Loose,
             (false, None) => Style::Quoted,
         };
-        Ok(Kind::Scalar(Arc::new(Scalar { text, style, substitution, unset })))
+        let source =
+            span.start.byte_offset().zip(span.end.byte_offset()).and_then(|(start, end)| self.text.get(start..end));
+        let spelling = source.filter(|source| *source != text && substitution.is_none()).map(Box::from);
+        Ok(Kind::Scalar(Arc::new(Scalar { text, style, spelling, substitution, unset })))
     }
 
     fn list(&mut self, place: Place, depth: usize) -> Checked<Kind> {

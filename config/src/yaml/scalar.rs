@@ -2,9 +2,13 @@
 
 use serde_json::{Number, Value};
 
+use crate::Place;
+
 pub(crate) struct Scalar {
     pub(crate) text: String,
     pub(crate) style: Style,
+    /// What the file has, if quotes, escapes or line breaks make that differ from the text.
+    pub(crate) spelling: Option<Box<str>>,
     pub(crate) substitution: Option<Substitution>,
     /// A variable of it that is not set. That is an error only if the chosen environment keeps the scalar.
     pub(crate) unset: Option<String>,
@@ -32,6 +36,34 @@ impl Scalar {
     /// The text that a message may quote: never a variable's value.
     pub(crate) fn written(&self) -> &str {
         self.substitution.as_ref().map_or(&self.text, |substitution| &substitution.written)
+    }
+
+    /// Where the file has the text's character at `offset`, if the scalar is at `start`. YAML adds characters and
+    /// changes white space, so the others are found one after another.
+    pub(crate) fn place_at(&self, start: Place, offset: usize) -> Option<Place> {
+        if start == Place::default() || self.substitution.is_some() {
+            return None;
+        }
+        let spelling = self.spelling.as_deref().unwrap_or(&self.text);
+        let places = spelling.chars().scan(start, |next, character| {
+            let Place { line, column } = *next;
+            *next = if character == '\n' {
+                Place { line: line + 1, column: 1 }
+            } else {
+                Place { line, column: column + 1 }
+            };
+            Some((character, Place { line, column }))
+        });
+        let mut places = places.skip(usize::from(self.spelling.is_some() && spelling.starts_with(['"', '\''])));
+        let mut after = start;
+        for (index, wanted) in self.text.chars().enumerate().filter(|(_, character)| !character.is_whitespace()) {
+            let (_, place) = places.find(|(character, _)| *character == wanted)?;
+            if index >= offset {
+                return Some(place);
+            }
+            after = Place { column: place.column + 1, ..place };
+        }
+        Some(after)
     }
 
     pub(crate) fn boolean(&self) -> Option<bool> {

@@ -85,6 +85,7 @@ impl Function for Remote {
     const NAME: &'static str = "companion";
 
     type HooksFlag = [(); 0];
+    type SetupFlag = ();
     type SyncFlag = [(); 0];
 
     fn fields() -> Vec<(&'static str, FieldKind)> {

@@ -33,7 +33,7 @@ use crate::error::Fault;
 use crate::framing::{SchemaId, frame};
 use crate::review::SchemaReview;
 use crate::tombstone::Present;
-use crate::{CodecError, Registry, RegistryError, json};
+use crate::{CodecError, Registry, RegistryError, Value, json};
 
 /// How deep records, arrays and maps may nest. It bounds the stack that a recursive schema can use.
 const MAX_DEPTH: u32 = 128;
@@ -76,6 +76,10 @@ impl Avro {
     #[inline]
     pub(crate) fn decode<T: DeserializeOwned>(&mut self, header: Option<&[u8]>, bytes: &[u8]) -> Result<T, CodecError> {
         self.read(header, bytes, |reader| T::deserialize(Present(reader.root())).map_err(CodecError::bad))
+    }
+
+    pub(crate) fn decode_value(&mut self, header: Option<&[u8]>, bytes: &[u8]) -> Result<Value, CodecError> {
+        self.read(header, bytes, |reader| reader.value(0).map_err(CodecError::bad))
     }
 
     pub(crate) fn decode_json(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), CodecError> {

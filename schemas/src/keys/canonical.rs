@@ -6,6 +6,7 @@ use std::fmt;
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::Value;
 use crate::scalar::Scalar;
 
 #[derive(Serialize)]
@@ -34,6 +35,30 @@ impl Key {
         }
         true
     }
+}
+
+/// Appends the key that a value stands for. On error `out` is as before.
+pub(crate) fn append_value(value: &Value, out: &mut Vec<u8>) -> Result<(), String> {
+    key_of(value)?.append(out).then_some(()).ok_or_else(|| "the key is null".to_owned())
+}
+
+/// Decimals and times count as they are shown.
+fn key_of(value: &Value) -> Result<Key, String> {
+    Ok(match value {
+        Value::Null => Key::Null,
+        Value::Bool(value) => Key::Bool(*value),
+        Value::Int(number) => Key::Integer((*number).into()),
+        Value::Decimal(number) => number.digits().parse().map_or_else(|_| Key::Text(number.to_string()), Key::Integer),
+        Value::Text(text) => Key::Text(text.to_string()),
+        Value::Bytes(bytes) => Key::Bytes(bytes.to_vec()),
+        Value::Time(moment) => key_of(&moment.shown())?,
+        Value::List(items) => Key::List(items.iter().map(key_of).collect::<Result<_, _>>()?),
+        Value::Record(fields) => {
+            let field = |(name, value): (&str, _)| Ok((name.to_owned(), key_of(value)?));
+            Key::Record(fields.iter().map(field).collect::<Result<_, String>>()?)
+        }
+        Value::Float(_) | Value::Duration(_) => return Err(format!("a {} cannot be part of a key", value.kind())),
+    })
 }
 
 impl<'de> Deserialize<'de> for Key {

@@ -4,6 +4,7 @@ mod canonical;
 mod shape;
 
 use self::canonical::Key;
+pub(crate) use self::canonical::append_value;
 use self::shape::KeyShape;
 use crate::avro::Avro;
 use crate::error::excerpt;

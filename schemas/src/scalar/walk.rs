@@ -3,6 +3,7 @@
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
 use super::{Lists, Miss, Scalar, passed_on};
+use crate::value::{NUMBER, digits_path};
 
 /// Gives `take` the scalar at `path`.
 #[inline]
@@ -98,8 +99,9 @@ impl<'a, F: FnMut(Scalar<'_>) -> Result<(), Miss>> Serializer for Walk<'a, F> {
     }
 
     #[inline]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Result<(), Miss> {
-        self.serialize_some(value)
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Result<(), Miss> {
+        let path = if name == NUMBER && self.path.is_empty() { digits_path() } else { self.path };
+        Walk { path, ..self }.serialize_some(value)
     }
 
     #[inline]

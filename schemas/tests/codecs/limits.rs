@@ -109,7 +109,7 @@ fn deep_records_are_bad_in_every_format() {
     bad_within::<Value>(&mut Codec::internal(), &[0x91; 1 << 20], 1024, "nested more than 256");
     bad_within::<Chain>(&mut Codec::internal(), &b"\x81\xa4Link".repeat(100_000), 1024, "nested more than 256");
     assert_bad(to_json(&mut Codec::internal(), &[0x91; 1 << 20]), "nested");
-    assert_bad(from_json(&mut codec, &("[".repeat(100_000) + &"]".repeat(100_000))), "recursion");
+    assert_bad(from_json(&mut codec, &("[".repeat(100_000) + &"]".repeat(100_000))), "nested");
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod round_trips;
 mod schema_text;
 mod streams;
 mod subjects;
+mod values;
 
 use std::fmt::Debug;
 use std::sync::Arc;

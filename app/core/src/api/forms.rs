@@ -66,7 +66,7 @@ pub trait SyncHook: Function<SyncFlag: Declared> {
 #[diagnostic::on_unimplemented(
     message = "this hook would never run",
     label = "`#[function]` does not name it",
-    note = "write `#[function(hooks)]` for `Hooks`, and `#[function(sync)]` for `SyncHook`"
+    note = "write `#[function(hooks)]` for `Hooks`, `#[function(sync)]` for `SyncHook`, and `#[function(setup)]` for `Setup`"
 )]
 pub trait Declared {}
 

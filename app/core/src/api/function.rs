@@ -9,6 +9,7 @@ use super::at::{At, TaskInfo};
 use super::error::Result;
 use super::forms::Form;
 use super::input::{Input, PortKind};
+use super::setup::About;
 use crate::engine::{Node, TypedNode};
 use crate::fields::{Binding, FieldKind, Part};
 
@@ -23,6 +24,12 @@ pub trait Function: Sized + Send + 'static {
 
     #[doc(hidden)]
     type SyncFlag;
+
+    #[doc(hidden)]
+    type SetupFlag;
+
+    #[doc(hidden)]
+    const ABOUT: About = About::new("", false, false);
 
     #[doc(hidden)]
     const SYNC: bool = false;
@@ -76,6 +83,7 @@ pub struct Registration {
     pub(crate) per_key: bool,
     pub(crate) whole_batch: bool,
     pub(crate) build: fn(&Binding<'_>) -> Box<dyn Node>,
+    pub(crate) about: About,
     pub(crate) described: Option<&'static dyn Described>,
 }
 
@@ -92,6 +100,7 @@ impl Registration {
             per_key: F::PER_KEY,
             whole_batch: F::WHOLE_BATCH,
             build: |binding| Box::new(TypedNode::<F, M>::new(binding)),
+            about: F::ABOUT,
             described: None,
         }
     }
@@ -102,9 +111,24 @@ impl Registration {
         Self { name, reads_ids, described: Some(described), ..self }
     }
 
-    /// The registered function of this name.
+    /// Every registered function, in no order.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        inventory::iter::<Self>()
+    }
+
+    /// The registered function of this name: the program's own, or else a standard one.
     pub fn find(name: &str) -> Option<&'static Self> {
-        inventory::iter::<Self>().find(|function| function.name == name)
+        Self::all().filter(|function| function.name == name).min_by_key(|function| function.about.is_standard)
+    }
+
+    /// The name that the YAML uses.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it says of itself.
+    pub fn about(&self) -> &About {
+        &self.about
     }
 
     /// Its inputs, timers and visitor, by name.

@@ -8,4 +8,5 @@ pub(crate) mod function;
 pub(crate) mod host;
 pub(crate) mod input;
 pub(crate) mod provider;
+pub(crate) mod setup;
 pub(crate) mod time;

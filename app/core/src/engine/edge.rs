@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::collections::VecDeque;
 
 use potok_config::{EventTime, FieldPath, TimeUnit};
-use potok_schemas::{Codec, CodecError};
+use potok_schemas::{Codec, CodecError, Value};
 
 use super::inbox::Inbox;
 use super::outbox::Outbox;
@@ -26,6 +26,7 @@ pub struct MessageType {
     pub(super) derive_schema: fn() -> Result<String, String>,
     pub(crate) time_unit: fn(&Codec, &FieldPath) -> Result<Option<TimeUnit>, String>,
     pub(crate) convert: Convert,
+    pub(super) to_value: fn(&dyn Any) -> Result<Option<Value>, CodecError>,
     new_edge: fn() -> Box<dyn AnyEdge>,
     encode: fn(&dyn Any, &mut Vec<u8>) -> Result<bool, CodecError>,
 }
@@ -43,6 +44,7 @@ impl MessageType {
             derive_schema: potok_schemas::derive_schema::<T>,
             time_unit: potok_schemas::time_unit::<T>,
             convert: convert::<T>,
+            to_value: |message| Value::of_message::<T>(message.downcast_ref().expect(TYPES_AGREE)),
             new_edge: || Box::new(Edge::<T> { decoded: VecDeque::new(), messages: Vec::new() }),
             encode: |value, out| Codec::internal().encode::<T>(value.downcast_ref().expect(TYPES_AGREE), out),
         }

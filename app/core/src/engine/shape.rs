@@ -1,7 +1,9 @@
 //! Types that are known only at run time, and how their values become those of another type.
 
+use std::any::TypeId;
+
 use potok_config::FieldPath;
-use potok_schemas::{Codec, CodecError};
+use potok_schemas::{Codec, CodecError, Value};
 
 use super::{MessageType, Stamp, Tap};
 use crate::{Error, Message};
@@ -25,10 +27,15 @@ impl MessageType {
         self
     }
 
+    /// Whether it is `Value` or `Option<Value>`.
+    pub(crate) fn is_value(&self) -> bool {
+        [TypeId::of::<Value>(), TypeId::of::<Option<Value>>()].contains(&self.id)
+    }
+
     /// Whether both can be the ends of one stream.
     pub(crate) fn meets(&self, other: &Self) -> bool {
         match (self.shape, other.shape) {
-            (None, None) => self.id == other.id,
+            (None, None) => self.id == other.id || self.is_value() || other.is_value(),
             (Some(a), Some(b)) => self.id != other.id || a.name == b.name || a.name.is_empty() || b.name.is_empty(),
             _ => true,
         }
@@ -55,10 +62,11 @@ impl MessageType {
 impl Tap<'_> {
     /// Whether the edge's values are of another type.
     pub(super) fn converts<T: Message>(&self) -> bool {
-        self.cx.plan.edges[self.edge].id != std::any::TypeId::of::<T>()
+        self.cx.plan.edges[self.edge].id != TypeId::of::<T>()
     }
 
-    /// Reads each value as a `T`, by way of the internal format. A tombstone that `T` cannot stand for is passed over.
+    /// Reads each value as a `T`, by way of the internal format unless either is a [`Value`]. A tombstone that `T` cannot
+    /// stand for is passed over.
     #[inline(never)]
     pub(super) fn convert<T: Message>(self, take: &mut dyn FnMut(T, Stamp)) {
         let (plan, mut codec, mut bytes) = (&self.cx.plan, Codec::internal(), Vec::new());
@@ -66,9 +74,14 @@ impl Tap<'_> {
             if self.cx.is_interrupted() {
                 return;
             }
-            bytes.clear();
-            let present = plan.edges[self.edge].encode(value, &mut bytes);
-            match present.and_then(|present| codec.decode::<T>(present.then_some(&bytes))) {
+            let from = &plan.edges[self.edge];
+            let converted = if from.is_value() || Value::stands_for::<T>() {
+                (from.to_value)(value).and_then(Value::into_message)
+            } else {
+                bytes.clear();
+                from.encode(value, &mut bytes).and_then(|present| codec.decode::<T>(present.then_some(&bytes)))
+            };
+            match converted {
                 Ok(value) => value.into_iter().for_each(|value| take(value, *stamp)),
                 Err(CodecError::Bad(cause) | CodecError::Retry(cause)) => {
                     let (stream, name) = (&plan.streams[self.edge], std::any::type_name::<T>());

@@ -1,6 +1,7 @@
 //! Many entries for each key, each loaded, journalled and written on its own. Maps and lists are built on this.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -113,6 +114,15 @@ impl<V: Message> Entries<V> {
 
     /// The key's entries that have not expired, in order. They are all brought into memory.
     pub(super) fn all(&mut self, at: At<'_>) -> impl DoubleEndedIterator<Item = (&[u8], &V)> {
+        self.range(at, (Bound::Unbounded, Bound::Unbounded))
+    }
+
+    /// Those of them whose subkeys are in a range, which does not end before it starts.
+    pub(super) fn range(
+        &mut self,
+        at: At<'_>,
+        range: (Bound<Vec<u8>>, Bound<Vec<u8>>),
+    ) -> impl DoubleEndedIterator<Item = (&[u8], &V)> {
         let shelf = self.shelves.entry(at.turn.stamp.slot).or_default();
         if !shelf.complete {
             let (plan, mut decoded) = (self.table.plan.clone(), Ok(()));
@@ -131,7 +141,11 @@ impl<V: Message> Entries<V> {
             }
         }
         let now = self.table.now(at);
-        shelf.live.iter().filter(move |(_, (_, expires))| *expires > now).map(|(key, (value, _))| (&key[..], value))
+        shelf
+            .live
+            .range(range)
+            .filter(move |(_, (_, expires))| *expires > now)
+            .map(|(key, (value, _))| (&key[..], value))
     }
 
     fn write(

@@ -1,6 +1,7 @@
 //! Map state.
 
 use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
 
 use potok_schemas::Bytes;
 
@@ -46,8 +47,28 @@ impl<K: MapKey, V: Message> MapState<K, V> {
 
     /// The entries in order. This reads the whole map into memory.
     pub fn iter<'s>(&'s mut self, at: At<'s>) -> impl DoubleEndedIterator<Item = (K, &'s V)> {
+        self.range(at, ..)
+    }
+
+    /// The entries whose keys are in a range, in order. This too reads the whole map into memory, if it is not there.
+    pub fn range<'s, R: RangeBounds<K>>(
+        &'s mut self,
+        at: At<'s>,
+        range: R,
+    ) -> impl DoubleEndedIterator<Item = (K, &'s V)> + use<'s, K, V, R> {
+        let range = match (range.start_bound().map(K::to_bytes), range.end_bound().map(K::to_bytes)) {
+            (Bound::Included(start), Bound::Included(end)) if start == end => {
+                (Bound::Included(start), Bound::Included(end))
+            }
+            (Bound::Included(start) | Bound::Excluded(start), Bound::Included(end) | Bound::Excluded(end))
+                if start >= end =>
+            {
+                (Bound::Unbounded, Bound::Excluded(Vec::new()))
+            }
+            range => range,
+        };
         let table = self.entries.table.plan.clone();
-        self.entries.all(at).filter_map(move |(subkey, value)| {
+        self.entries.range(at, range).filter_map(move |(subkey, value)| {
             let key = K::from_bytes(subkey);
             if key.is_none() {
                 let message = format!("{} has a key that is not a `{}`", table.label, std::any::type_name::<K>());

@@ -9,6 +9,7 @@ pub(crate) mod lookup;
 pub(crate) mod map;
 pub(crate) mod metric;
 pub(crate) mod output;
+pub(crate) mod outputs;
 pub(crate) mod params;
 mod schedule;
 pub(crate) mod service;
@@ -60,6 +61,8 @@ pub enum FieldKind {
     Timer,
     /// A stream to write.
     Output(MessageType),
+    /// The streams that the spec adds to those.
+    Outputs(MessageType),
     /// Joined state.
     Lookup(MessageType),
     /// Static parameters, and their check.

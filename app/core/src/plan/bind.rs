@@ -41,7 +41,7 @@ impl<'a> Bound<'a> {
     ) -> Result<Self, SpecError> {
         let function = find(spec, guests, &node.function)?;
         let id = NodeSpec::id(computation, name);
-        let (ports, fields) = (function.ports(), function.fields());
+        let (ports, fields) = (function.ports(), fields_of(function, node));
         let mut bound = Self {
             id,
             name,
@@ -56,7 +56,7 @@ impl<'a> Bound<'a> {
         };
         bound.check_function(spec)?;
         bound.check_names(spec)?;
-        bound.check_parameters(spec)?;
+        check_parameters(spec, function, &bound.id, node)?;
         bound.reads = bound.inputs(spec)?;
         bound.writes = bound.outputs();
         bound.check_mode(spec)?;
@@ -89,6 +89,9 @@ impl<'a> Bound<'a> {
                 format_args!("has no timer for its input `{port}`"),
                 format!("add the field `{port}: Timer`"),
             ));
+        }
+        if self.field_names(|kind| matches!(kind, FieldKind::Outputs(_))).len() > 1 {
+            return Err(self.refuse(spec, "has several fields of the type `Outputs`", "keep one"));
         }
         if self.ports.len() > MOST_PORTS {
             return Err(self.refuse(
@@ -167,20 +170,6 @@ impl<'a> Bound<'a> {
         self.known(spec, "input or timer", &self.port_names(|_| true), parents.flatten().flatten())
     }
 
-    fn check_parameters(&self, spec: &Spec) -> Result<(), SpecError> {
-        for (section, settings) in [("params", &self.spec.params), ("dynamic", &self.spec.dynamic)] {
-            check_settings(self.function, section == "dynamic", settings).map_err(|(place, cause)| {
-                let place = if place == Place::default() { self.spec.function.place } else { place };
-                spec.error(
-                    place,
-                    format!("`{section}` of `{}`: {cause}", self.id),
-                    format!("make `{section}` fit the function's type"),
-                )
-            })?;
-        }
-        Ok(())
-    }
-
     fn inputs(&self, spec: &Spec) -> Result<Vec<Link>, SpecError> {
         let streams = self.ports.iter().enumerate().filter_map(|(index, (name, kind))| match kind {
             PortKind::Stream(message) => Some((index, *name, *message)),
@@ -257,6 +246,45 @@ fn is_state(kind: &FieldKind) -> bool {
     matches!(kind, FieldKind::Value(_) | FieldKind::Map(..) | FieldKind::List(_))
 }
 
+/// Whether it is state or a timer.
+pub(super) fn is_kept(kind: &FieldKind) -> bool {
+    is_state(kind) || matches!(kind, FieldKind::Timer)
+}
+
+/// The function's fields, and then an output for each other name in `outputs` if it has a field for those.
+fn fields_of(function: &Registration, node: &NodeSpec) -> Vec<(&'static str, FieldKind)> {
+    let mut fields = function.fields();
+    if let Some(&(_, FieldKind::Outputs(message))) =
+        fields.iter().find(|(_, kind)| matches!(kind, FieldKind::Outputs(_)))
+    {
+        let is_own = |name: &str| fields.iter().any(|(own, kind)| *own == name && matches!(kind, FieldKind::Output(_)));
+        let named: Vec<_> = node.outputs.keys().filter(|name| !is_own(name)).collect();
+        // A program makes few plans.
+        fields.extend(named.into_iter().map(|name| (&*name.value.clone().leak(), FieldKind::Output(message))));
+    }
+    fields
+}
+
+pub(super) fn check_parameters(
+    spec: &Spec,
+    function: &Registration,
+    id: &str,
+    node: &NodeSpec,
+) -> Result<(), SpecError> {
+    for (section, settings) in [("params", &node.params), ("dynamic", &node.dynamic)] {
+        check_settings(function, section == "dynamic", settings).map_err(|(place, cause)| {
+            let place = if place == Place::default() { node.function.place } else { place };
+            let mend = if function.about.is_standard {
+                format!("`potok functions {}` shows what it takes", function.name)
+            } else {
+                format!("make `{section}` fit the function's type")
+            };
+            spec.error(place, format!("`{section}` of `{id}`: {cause}"), mend)
+        })?;
+    }
+    Ok(())
+}
+
 /// Checks static or dynamic parameters against the function's type for them.
 pub(super) fn check_settings(
     function: &Registration,
@@ -277,26 +305,31 @@ pub(super) fn check_settings(
     }
 }
 
+pub(super) fn function_named(guests: Guests<'_>, name: &str) -> Option<&'static Registration> {
+    guests.iter().copied().find(|function| function.name == name).or_else(|| Registration::find(name))
+}
+
 fn find(spec: &Spec, guests: Guests<'_>, name: &Located<String>) -> Result<&'static Registration, SpecError> {
-    let mut all: Vec<_> = inventory::iter::<Registration>().collect();
+    let (mut standard, mut all): (Vec<_>, Vec<_>) =
+        Registration::all().partition(|function| function.about.is_standard);
     all.sort_by_key(|function| (function.name, (function.type_name)()));
     if let Some([a, b]) = all.array_windows().find(|[a, b]| a.name == b.name) {
         let message = format!("`{}` and `{}` are both registered as `{}`", (a.type_name)(), (b.type_name)(), a.name);
         return Err(spec.error(name.place, message, "rename one with `#[function(name = \"...\")]`"));
     }
-    let own = Registration::find(name);
-    let guest = guests.iter().copied().find(|function| function.name == name.value);
-    if own.is_some() && guest.is_some() {
+    let has_it = |functions: &[&Registration]| functions.iter().any(|function| function.name == name.value);
+    if has_it(&all) && has_it(guests) {
         let message = format!("both this program and its companion have a function `{name}`");
         return Err(spec.error(name.place, message, "rename the companion's"));
     }
     all.extend(guests);
-    guest.or(own).ok_or_else(|| {
-        let mend = if all.is_empty() {
-            "run the program that is built from your functions' crate".to_owned()
-        } else {
-            suggest(name, all.iter().map(|function| function.name))
-        };
+    function_named(guests, name).ok_or_else(|| {
+        standard.retain(|function| !function.about.is_hidden && all.iter().all(|own| own.name != function.name));
+        standard.sort_by_key(|function| function.name);
+        let mut mend = suggest(name, all.iter().chain(&standard).map(|function| function.name));
+        if all.is_empty() && !mend.ends_with('?') {
+            mend += "; for your own functions, run the program that is built from their crate";
+        }
         let lacks =
             if guests.is_empty() { "this program has no" } else { "neither this program nor its companion has a" };
         spec.error(name.place, format!("{lacks} function `{name}`"), mend)

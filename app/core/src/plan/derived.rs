@@ -29,6 +29,12 @@ fn derive(spec: &Spec, guests: Guests<'_>) -> Result<BTreeMap<String, Located<St
         let (Some(topic), Some(Located { value: Format::Avro, place })) = (&stream.topic, stream.format) else {
             continue;
         };
+        if message.is_value() {
+            let message = format!(
+                "stream `{name}` is written as Avro by a function that takes any fields, so it needs a `schema`"
+            );
+            return Err(spec.error(place, message, "add `schema: FILE.avsc`"));
+        }
         let refuse = |cause: String| {
             let message =
                 format!("stream `{name}` has no `schema`, and none can be derived from `{}`: {cause}", message.name);

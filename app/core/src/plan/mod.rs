@@ -3,11 +3,13 @@
 mod bind;
 mod derived;
 mod dynamic;
+mod expand;
 mod form;
 mod inventory;
 mod layout;
 mod letters;
 mod node;
+mod outlines;
 mod placement;
 mod route;
 mod services;
@@ -24,6 +26,7 @@ use potok_config::{EventTime, FieldPath, Located, OnLostInput, Spec, SpecError, 
 use potok_schemas::Codec;
 
 pub use dynamic::{DynamicValues, limits_of};
+pub use expand::{Wiring, expand};
 pub(crate) use form::{Convert, convert};
 pub use form::{Form, MapKeyType, Spelling};
 pub use inventory::unclaimed;
@@ -268,11 +271,13 @@ impl Plan {
         guests: Guests<'_>,
     ) -> Result<Self, SpecError> {
         let services = services::configure(&spec)?;
+        expand(&mut spec, guests)?;
         ticks::add_streams(&mut spec);
         derived::add_schemas(&mut spec, guests)?;
         let graph = wiring::Graph::new(&spec, guests)?;
         graph.nodes.iter().try_for_each(|node| node.check_services(&spec, given))?;
         let mut topics = topics::Topics::new(&spec, codecs)?;
+        outlines::check(&spec, &graph, &topics)?;
         let (stages, joins) = stage::build(&spec, &graph, &mut topics)?;
         if stages.iter().map(|stage| stage.inputs.len()).sum::<usize>() > MOST_INPUTS {
             let place = spec.computations.keys().last().map(|name| name.place).unwrap_or_default();

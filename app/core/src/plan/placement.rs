@@ -2,9 +2,8 @@
 
 use potok_config::{Mode, StreamSpec};
 
-use super::bind::Bound;
+use super::bind::{Bound, is_kept};
 use super::wiring::Graph;
-use crate::FieldKind;
 
 /// Who has to get a stream's messages through a repartition topic.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,10 +43,8 @@ pub(super) fn is_source(node: &Bound<'_>) -> bool {
 }
 
 fn is_keyed(node: &Bound<'_>) -> bool {
-    let is_kept =
-        |kind| matches!(kind, FieldKind::Value(_) | FieldKind::Map(..) | FieldKind::List(_) | FieldKind::Timer);
     node.within.key.is_some()
         || node.function.per_key
-        || node.fields.iter().any(|(_, kind)| is_kept(*kind))
+        || node.fields.iter().any(|(_, kind)| is_kept(kind))
         || node.spec.lookups.values().any(|lookup| !lookup.replicated)
 }

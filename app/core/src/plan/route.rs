@@ -7,6 +7,8 @@ use potok_config::{FieldPath, Mode, Spec};
 use super::bind::{Bound, Link};
 use super::placement::Scatter;
 use super::wiring::{Graph, topological};
+use crate::Value;
+use crate::engine::MessageType;
 
 /// The way from a stream to a computation that does not write it.
 #[derive(Clone, PartialEq)]
@@ -31,9 +33,26 @@ pub(super) struct Feed<'g, 'a> {
     is_misplaced: bool,
 }
 
+impl Feed<'_, '_> {
+    /// The link, with the type that the messages are decoded as. A [`Value`] has decimals and times that other types do
+    /// not read from a pack, so where there is one, readers convert from the writer's type or from a value.
+    pub(super) fn decoded(&self, graph: &Graph<'_>) -> Link {
+        let (stream, own) = (&self.link.stream, self.link.message);
+        let readers = graph.readers(stream).filter(|(node, _)| node.computation.value == self.reader.computation.value);
+        let readers: Vec<_> = readers.map(|(_, link)| link.message).collect();
+        let has_value = readers.iter().any(|reader| reader.is_value());
+        let message = match graph.writer(stream).filter(|_| graph.topic(stream).is_none()) {
+            Some((_, written)) if has_value || written.message.is_value() => written.message,
+            _ if has_value && readers.iter().any(|reader| reader.id != own.id) => MessageType::of::<Option<Value>>(),
+            _ => own,
+        };
+        Link { message, ..self.link.clone() }
+    }
+}
+
 /// Whether a node's outputs can go to the next computation in memory.
 fn hands_on(writer: &Bound<'_>) -> bool {
-    matches!(writer.within.mode.value, Mode::Swift | Mode::Source)
+    matches!(writer.within.mode.value, Mode::Swift | Mode::Source) && !writer.spec.changes_key
 }
 
 /// The feeds, and the computations of each stage, upstream first.

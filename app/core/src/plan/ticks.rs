@@ -10,8 +10,8 @@ use super::{InputPlan, Plan};
 use crate::log::Log;
 use crate::{Failure, PortKind, Registration, Timestamp};
 
-/// How the name of a stream of ticks begins. No name in a spec has a dot.
-const PREFIX: &str = "ticks.";
+/// How the name of a stream of ticks begins. No name in a spec has a colon.
+const PREFIX: &str = "ticks:";
 
 /// The input of a function that makes load. Ticks count from 0 over all partitions, and each is handled exactly once.
 ///
@@ -88,7 +88,7 @@ pub(super) fn add_streams(spec: &mut Spec) {
             let place = node.function.place;
             let stream = Located::new(format!("{PREFIX}{}", NodeSpec::id(computation, name)), place);
             let settings = spec.streams.get_or_insert_with(&stream, Default::default);
-            settings.topic = Some(Located::new(format!("{}.{stream}", spec.name), place));
+            settings.topic = Some(Located::new(format!("{}.{}", spec.name, stream.replace(':', ".")), place));
             settings.format = Some(Located::new(Format::Json, place));
             within.reads.iter_mut().for_each(|reads| reads.push(stream.clone()));
             node.input = Some(stream);

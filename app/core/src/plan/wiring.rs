@@ -168,17 +168,32 @@ impl<'a> Graph<'a> {
         let is_topic = self.topic(stream).is_some();
         if !is_topic && self.readers(stream).next().is_none() {
             let field = node.fields[write.index].0;
-            let mend = format!(
-                "read it, declare it under `streams` with a `topic`, or discard it with `outputs: {{ {field}: null }}`"
-            );
+            let mend = if node.within.has_steps && stream.value == field {
+                "add `output: STREAM` beside `steps`, or `output: null` to discard it".to_owned()
+            } else {
+                format!(
+                    "read it, declare it under `streams` with a `topic`, or discard it with `outputs: {{ {field}: null }}`"
+                )
+            };
             return Err(self.spec.error(
                 stream.place,
                 format!("`{}` writes stream `{stream}`, which is neither read nor an output", node.id),
                 mend,
             ));
         }
-        let Some(settings) = self.spec.streams.get(stream) else { return Ok(()) };
         let internal = self.readers(stream).any(|(reader, _)| reader.computation.value == node.computation.value);
+        if internal && node.spec.changes_key {
+            let message = format!(
+                "`{}` changes the key of stream `{stream}`, which is read inside `{}`",
+                node.id, node.computation
+            );
+            return Err(self.spec.error(
+                stream.place,
+                message,
+                "use `steps`, or move the reader to a computation of its own",
+            ));
+        }
+        let Some(settings) = self.spec.streams.get(stream) else { return Ok(()) };
         if let Some(key) = &settings.key {
             if internal {
                 let message =

@@ -25,6 +25,8 @@ pub(super) enum Command {
     Plan(super::deploy::PlanArguments),
     /// Creates and changes topics, and registers schemas, as `plan` shows; never deletes
     Apply(super::deploy::Deployment),
+    /// Lists this program's functions with their parameters
+    Functions(super::functions::Functions),
     /// Prints the JSON Schema of a spec, for editors
     Schema,
     /// Writes lines of files to a topic, in its format

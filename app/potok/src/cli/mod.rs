@@ -4,6 +4,7 @@ mod arguments;
 mod confirm;
 mod control;
 mod deploy;
+mod functions;
 mod import;
 mod letters;
 mod produce;
@@ -110,6 +111,7 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
         Command::Apply(deployment) => deploy::apply(app, &deployment),
         Command::State(command) => state::run(app, command),
         Command::Reset(reset) => state::reset(app, reset),
+        Command::Functions(arguments) => functions::run(&arguments),
         Command::Schema => print(format_args!("{:#}", potok_config::json_schema())),
         Command::Params(command) => control::params(app, command),
         Command::Start(pipeline) | Command::Resume(pipeline) => control::order(app, &pipeline, RunState::Running, None),

@@ -10,6 +10,7 @@ use std::ops::Index;
 
 use super::logical::{Coded, Time};
 use super::types::Types;
+use crate::Names;
 
 /// A position in a [`Plan`].
 pub(super) type StepId = usize;
@@ -50,6 +51,8 @@ pub(super) enum Step {
 pub(super) struct RecordStep {
     /// The writer's fields in its order, then those that only the reader has.
     pub(super) fields: Vec<FieldStep>,
+    /// Those of the fields that are not dropped.
+    pub(super) names: Names,
     /// What reading it counts for: one for each field, and one for each 16 bytes of defaults.
     pub(super) cost: usize,
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::aliases::Aliases;
 use super::{FieldStep, RecordStep, Source, Step, StepId};
+use crate::Names;
 use crate::avro::MAX_DEPTH;
 use crate::avro::logical::Logical;
 use crate::avro::types::{Field, Fields, Name, Node, Type, TypeId, Types};
@@ -175,7 +176,10 @@ impl<'a> Resolver<'a> {
         for (field, pair, source) in sources.chain(defaults) {
             fields.push(FieldStep { name: field.name.clone(), step: self.resolve(pair), source });
         }
-        Ok(RecordStep { fields, cost })
+        let kept = fields.iter().filter(|field| !matches!(field.source, Source::Dropped));
+        let names =
+            Names::new(kept.map(|field| &field.name)).map_err(|name| format!("two fields are named `{name}`"))?;
+        Ok(RecordStep { fields, names, cost })
     }
 }
 

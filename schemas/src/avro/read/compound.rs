@@ -20,6 +20,23 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// A default is read by the same code as a written field, from other bytes.
+    #[inline(always)]
+    pub(super) fn field<T>(&mut self, field: &'a FieldStep, read: impl FnOnce(&mut Self) -> T) -> T {
+        let aside = match &field.source {
+            // Its items are paid for in the record's cost.
+            Source::Default(bytes) => {
+                Some((replace(&mut self.input, Input(bytes)), replace(&mut self.items_left, u64::MAX)))
+            }
+            _ => None,
+        };
+        let value = read(self);
+        if let Some(aside) = aside {
+            (self.input, self.items_left) = aside;
+        }
+        value
+    }
+
     pub(super) fn items<T>(
         &mut self,
         item: StepId,
@@ -58,20 +75,10 @@ impl<'a> MapAccess<'a> for Fields<'_, 'a> {
         Ok(None)
     }
 
-    /// A default is read by the same code as a written field, from other bytes.
     #[inline(always)]
     fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value, Fault> {
         let field = self.rest.split_off_first().ok_or_else(|| Fault::new("the record has no more fields"))?;
-        let Reader { input, items_left, .. } = self.reader;
-        let aside = match &field.source {
-            // Its items are paid for in the record's cost.
-            Source::Default(bytes) => Some((replace(input, Input(bytes)), replace(items_left, u64::MAX))),
-            _ => None,
-        };
-        let value = seed.deserialize(self.reader.datum(field.step));
-        if let Some(aside) = aside {
-            (self.reader.input, self.reader.items_left) = aside;
-        }
+        let value = self.reader.field(field, |reader| seed.deserialize(reader.datum(field.step)));
         value.map_err(|fault| fault.in_field(&field.name))
     }
 }

@@ -4,6 +4,7 @@ mod compound;
 mod datum;
 mod logical;
 mod skip;
+mod value;
 
 use self::datum::Datum;
 use super::plan::{Plan, RecordStep, StepId};

@@ -73,10 +73,10 @@ impl Slot<'_> {
         }
     }
 
-    /// What a newtype of a reserved name holds: a `Timestamp`'s milliseconds, or the digits of a JSON number.
-    pub(super) fn marked<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Fault> {
+    /// What a newtype of a reserved name holds: a `Timestamp`'s milliseconds, or at a path the digits of a decimal.
+    pub(super) fn marked<T: Serialize + ?Sized>(self, value: &T, path: &[String]) -> Result<(), Fault> {
         let mut slot = Some(self);
-        let written = scalar::find(value, &[], Lists::Refused, |scalar| match (scalar, slot.take()) {
+        let written = scalar::find(value, path, Lists::Refused, |scalar| match (scalar, slot.take()) {
             (Scalar::Signed(millis), Some(slot)) => slot.timestamp(millis).map_err(Miss::Refused),
             (Scalar::Text(digits), Some(slot)) => slot.number(digits).map_err(Miss::Refused),
             _ => Err(Miss::Composite),

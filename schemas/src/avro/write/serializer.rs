@@ -10,8 +10,8 @@ use crate::avro::logical::{Logical, Time};
 use crate::avro::types::{Node, Type};
 use crate::avro::wire::{put_bytes, put_long};
 use crate::error::Fault;
-use crate::exact::NUMBER;
 use crate::scalar::passed_on;
+use crate::value::{NUMBER, digits_path};
 
 macro_rules! integers {
     ($($method:ident($type:ty))*) => {$(
@@ -112,8 +112,8 @@ impl<'a> Serializer for Slot<'a> {
     #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &'static str, value: &T) -> Result<(), Fault> {
         match name {
-            TIMESTAMP if self.node.logical != Some(Logical::Time(Time::MILLIS)) => self.marked(value),
-            NUMBER => self.marked(value),
+            TIMESTAMP if self.node.logical != Some(Logical::Time(Time::MILLIS)) => self.marked(value, &[]),
+            NUMBER => self.marked(value, digits_path()),
             _ => value.serialize(self),
         }
     }

@@ -60,6 +60,7 @@ impl<'b, 'a> Builder<'b, 'a> {
                 FieldKind::Params(_)
                 | FieldKind::Dynamic(_)
                 | FieldKind::Execution(_)
+                | FieldKind::Outputs(_)
                 | FieldKind::Metric
                 | FieldKind::Plain,
                 _,

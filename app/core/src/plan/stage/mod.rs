@@ -118,7 +118,7 @@ impl<'b, 'a> Builder<'b, 'a> {
     fn rekeyer(&mut self, index: usize, feed: &Feed<'b, 'a>) -> Result<StagePlan, SpecError> {
         let Route::Rekeyed(key) = &feed.route else { unreachable!("only such feeds have a stage of their own") };
         let mut draft = Draft::new(index, &[feed.names().0]);
-        let edge = draft.add_input(feed.link, self.topic_input(feed)?);
+        let edge = draft.add_input(&feed.decoded(self.graph), self.topic_input(feed)?);
         let sink = self.pack_sink(&draft, edge, None, feed, key.clone());
         draft.plan.sinks.push(sink);
         Ok(draft.plan)
@@ -138,7 +138,7 @@ impl<'b, 'a> Builder<'b, 'a> {
                 Route::Rekeyed(_) => self.pack_input(feed, Some(rekeyers[&feed.names()])),
                 Route::Packed(_) => self.pack_input(feed, self.upstream(feed)),
             };
-            let edge = draft.add_input(feed.link, input);
+            let edge = draft.add_input(&feed.decoded(self.graph), input);
             draft.edge_of.insert(feed.names(), edge);
         }
         for node in self.graph.nodes.iter().filter(|node| group.contains(&node.computation.as_str())) {

@@ -11,7 +11,7 @@ use potok_floor::Outbox;
 use potok_floor::client::{Producer, partition};
 
 use crate::expected::{self, Sample};
-use crate::{click_join, ledger, plain, words};
+use crate::{click_join, ledger, plain, windowed_sum, words};
 
 /// A backlog is sent in parts of this size, each while the next is made.
 const PART_BYTES: usize = 8 << 20;
@@ -52,6 +52,7 @@ enum Kind {
     WordCount,
     Ledger(ledger::Payments),
     ClickJoin,
+    WindowedSum,
 }
 
 pub(crate) trait Workload {
@@ -108,6 +109,7 @@ impl Load {
             Kind::WordCount => Box::new(words::WordCount::new(keys, sample, &mut random)),
             Kind::Ledger(payments) => Box::new(ledger::Ledger::new(payments, keys, &mut random)),
             Kind::ClickJoin => Box::new(click_join::ClickJoin::new(keys)),
+            Kind::WindowedSum => Box::new(windowed_sum::WindowedSum::new(keys)),
         };
         let (outboxes, expected) = Default::default();
         let mut sink = Sink { random, sample, number: 0, outputs: 0, optional: 0, dead_letters: 0, outboxes, expected };

@@ -5,6 +5,7 @@ mod expected;
 mod ledger;
 mod load;
 mod plain;
+mod windowed_sum;
 mod words;
 
 use std::path::PathBuf;
