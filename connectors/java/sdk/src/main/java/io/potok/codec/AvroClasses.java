@@ -3,12 +3,15 @@ package io.potok.codec;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.avro.Conversion;
 import org.apache.avro.Conversions;
 import org.apache.avro.LogicalType;
@@ -23,6 +26,10 @@ final class AvroClasses {
     private final Codecs codecs;
     private final ClassLoader loader;
     private final Map<String, Codec> records = new HashMap<>();
+
+    /** How a field's class represents logical types. */
+    private record Model(SpecificData data, boolean bigDecimals) {
+    }
 
     private AvroClasses(Codecs codecs, ClassLoader loader) {
         this.codecs = codecs;
@@ -49,26 +56,40 @@ final class AvroClasses {
         if (!records.containsKey(type.getName())) {
             Generated codec = new Generated(type);
             records.put(type.getName(), codec);
+            List<Field> members = Stream.of(type.getDeclaredFields())
+                    .filter(member -> !Modifier.isStatic(member.getModifiers())).toList();
             for (Schema.Field field : codec.schema.getFields()) {
-                codec.fields[field.pos()] = of(field.schema(), codec.model);
+                // Only the member's type tells whether the class was compiled with enableDecimalLogicalType.
+                String member = members.get(field.pos()).getGenericType().getTypeName();
+                codec.fields[field.pos()] = of(field.schema(), new Model(codec.model, member.contains("BigDecimal")));
+                codec.defaults[field.pos()] = new AvroDefaults(codec.model, codecs).of(field);
             }
         }
         return records.get(type.getName());
     }
 
-    private Codec of(Schema schema, SpecificData model) throws ReflectiveOperationException {
+    private Codec of(Schema schema, Model model) throws ReflectiveOperationException {
         LogicalType logical = schema.getLogicalType();
-        Conversion<?> conversion = logical == null ? null : model.getConversionFor(logical);
-        if (conversion != null) {
-            return codecs.of(conversion.getConvertedType());
+        Conversion<?> conversion = logical == null ? null : model.data.getConversionFor(logical);
+        if (logical instanceof LogicalTypes.Decimal) {
+            return model.bigDecimals ? Scalars.of(BigDecimal.class) : rawDecimal(schema, plain(schema, model));
         }
-        if (logical instanceof LogicalTypes.Decimal && schema.getType() == Schema.Type.BYTES) {
-            Conversion<BigDecimal> decimals = new Conversions.DecimalConversion();
-            Codec text = Scalars.of(BigDecimal.class);
-            return Scalars.codec(ByteBuffer.class, false,
-                    in -> decimals.toBytes((BigDecimal) text.read(in), schema, logical),
-                    (value, out) -> text.write(decimals.fromBytes(value.duplicate(), schema, logical), out));
-        }
+        return conversion == null ? plain(schema, model) : codecs.of(conversion.getConvertedType());
+    }
+
+    /** A decimal that the class holds as its unscaled bytes. */
+    private static Codec rawDecimal(Schema schema, Codec raw) {
+        Conversion<BigDecimal> decimals = new Conversions.DecimalConversion();
+        LogicalType logical = schema.getLogicalType();
+        Codec text = Scalars.of(BigDecimal.class);
+        return Scalars.codec(Object.class, false, in -> {
+            Object bytes = Conversions.convertToRawType(text.read(in), schema, logical, decimals);
+            return bytes instanceof GenericFixed fixed ? raw.fromBytes(Scalars.of(byte[].class).toBytes(fixed.bytes()))
+                    : bytes;
+        }, (value, out) -> text.write(Conversions.convertToLogicalType(value, schema, logical, decimals), out));
+    }
+
+    private Codec plain(Schema schema, Model model) throws ReflectiveOperationException {
         return switch (schema.getType()) {
             case RECORD -> record(classOf(schema));
             case ENUM -> Scalars.enumeration(classOf(schema));
@@ -103,7 +124,7 @@ final class AvroClasses {
         }, (value, out) -> out.writeBinary(value.bytes()));
     }
 
-    private Codec union(Schema schema, SpecificData model) throws ReflectiveOperationException {
+    private Codec union(Schema schema, Model model) throws ReflectiveOperationException {
         List<Schema> branches = schema.getTypes();
         List<Codec> each = new ArrayList<>();
         for (Schema branch : branches) {
@@ -126,7 +147,7 @@ final class AvroClasses {
                 }
             }
             throw last;
-        }, (value, out) -> each.get(model.resolveUnion(schema, value)).write(value, out));
+        }, (value, out) -> each.get(model.data.resolveUnion(schema, value)).write(value, out));
     }
 
     private static boolean takes(Schema branch, Token token) {
@@ -149,6 +170,7 @@ final class AvroClasses {
         private final MethodHandle create;
         private final Codec[] fields;
         private final boolean[] nullable;
+        private final byte[][] defaults;
 
         Generated(Class<?> type) throws ReflectiveOperationException {
             SpecificRecordBase sample = sample(type);
@@ -159,6 +181,7 @@ final class AvroClasses {
                     .asType(MethodType.methodType(SpecificRecordBase.class));
             fields = new Codec[names.all.size()];
             nullable = new boolean[fields.length];
+            defaults = new byte[fields.length][];
             schema.getFields().forEach(field -> nullable[field.pos()] = field.schema().isNullable());
         }
 
@@ -185,17 +208,17 @@ final class AvroClasses {
             }
             for (int place = 0; place < fields.length; place++) {
                 if (!seen[place]) {
-                    record.put(place, defaultOf(schema.getFields().get(place)));
+                    record.put(place, defaultOf(place));
                 }
             }
             return record;
         }
 
-        private Object defaultOf(Schema.Field field) {
-            if (!field.hasDefaultValue()) {
-                throw names.missing(field.pos());
+        private Object defaultOf(int place) {
+            if (defaults[place] == null) {
+                throw names.missing(place);
             }
-            return model.deepCopy(field.schema(), model.getDefaultValue(field));
+            return fields[place].fromBytes(defaults[place]);
         }
 
         @Override

@@ -23,6 +23,10 @@ public abstract class Codec {
         return false;
     }
 
+    /** Throws a {@link io.potok.SetupException} if it is known that no value of the type could be read. */
+    public void checkReadable() {
+    }
+
     /** The names of a record's fields, where they are known. */
     public List<String> fields() {
         return List.of();

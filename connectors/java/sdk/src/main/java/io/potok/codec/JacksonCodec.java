@@ -1,5 +1,6 @@
 package io.potok.codec;
 
+import io.potok.SetupException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -14,8 +15,10 @@ import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.SerializationFeature;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.exc.InvalidDefinitionException;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
@@ -45,7 +48,12 @@ final class JacksonCodec extends Codec {
                         out.writeEmbeddedObject(time);
                     }
                 });
-        return mapper.rebuild().addModule(times).disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT).build();
+        return mapper.rebuild()
+                .addModule(times)
+                .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
+                // A class whose fields Jackson cannot see would be stored as nothing.
+                .enable(SerializationFeature.FAIL_ON_EMPTY_BEANS)
+                .build();
     }
 
     private static <T> ValueDeserializer<T> fromText(Function<String, T> parse) {
@@ -75,7 +83,11 @@ final class JacksonCodec extends Codec {
         }
     }
 
-    private static Mismatch mismatch(JacksonException error) {
+    private static RuntimeException mismatch(JacksonException error) {
+        if (error instanceof InvalidDefinitionException) {
+            return new SetupException("Jackson cannot bind a class; make it a record or a bean, or for Kotlin add "
+                    + "jackson-module-kotlin: %s", error.getOriginalMessage());
+        }
         Mismatch mismatch = new Mismatch(error.getOriginalMessage());
         List<JacksonException.Reference> path = error.getPath();
         for (int i = path.size() - 1; i >= 0; i--) {
@@ -83,6 +95,17 @@ final class JacksonCodec extends Codec {
             mismatch.within(field == null ? path.get(i).getIndex() : field);
         }
         return mismatch;
+    }
+
+    @Override
+    public void checkReadable() {
+        try {
+            reader.readValue("{}");
+        } catch (RuntimeException error) {
+            if (error instanceof InvalidDefinitionException wrongClass) {
+                throw mismatch(wrongClass);
+            }
+        }
     }
 
     @Override

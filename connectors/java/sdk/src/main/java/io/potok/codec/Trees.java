@@ -40,7 +40,11 @@ final class Trees {
             case MAP:
                 ObjectNode object = NODES.objectNode();
                 for (int left = in.readLength(); left > 0; left--) {
-                    object.set(read(in).asString(), read(in));
+                    JsonNode key = read(in);
+                    if (key.isContainer()) {
+                        throw new Mismatch("an object's key is an array or an object");
+                    }
+                    object.set(key.asString(), read(in));
                 }
                 return object;
             default:

@@ -121,7 +121,8 @@ public class Launcher {
         try {
             Runtime.getRuntime().removeShutdownHook(onSignal);
         } catch (IllegalStateException alreadyStopping) {
-            return status;
+            // The hook is running, and may not have got this far.
+            Runtime.getRuntime().halt(status);
         }
         return status;
     }

@@ -2,6 +2,7 @@ package io.potok.runtime;
 
 import io.potok.BatchFunction;
 import io.potok.RowFunction;
+import io.potok.SetupException;
 import io.potok.codec.Buffer;
 import io.potok.codec.Codec;
 import io.potok.codec.Mismatch;
@@ -100,6 +101,8 @@ final class BatchRun {
                 throw new Mismatch("it is null");
             }
             return message;
+        } catch (SetupException wrongClass) {
+            throw wrongClass;
         } catch (RuntimeException error) {
             throw new Failures.Rejected(input, "the message cannot be read as "
                     + binding.inputs[port].type().toCanonical() + ": " + Failures.trace(error));

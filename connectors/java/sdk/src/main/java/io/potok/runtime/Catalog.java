@@ -85,7 +85,11 @@ public final class Catalog {
         } else if (slot.kind() == Kind.OUTPUT || slot.kind() == Kind.INPUT && slot.parameter() >= 0) {
             agree("stream", slot.name(), streams.get(slot.name()), claim);
         }
-        return codecs.of(slot.type());
+        Codec codec = codecs.of(slot.type());
+        if (slot.kind() != Kind.OUTPUT) {
+            codec.checkReadable();
+        }
+        return codec;
     }
 
     private static void agree(String kind, String name, Claim first, Claim second) {

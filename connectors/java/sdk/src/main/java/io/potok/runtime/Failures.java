@@ -45,7 +45,7 @@ final class Failures {
         FailureKind kind = FailureKind.FAILURE_KIND_BAD_RECORD;
         int input = running;
         for (Throwable cause : chain(error)) {
-            if (cause instanceof Stop || cause instanceof LinkageError) {
+            if (cause instanceof Stop || cause instanceof SetupException || cause instanceof LinkageError) {
                 kind = FailureKind.FAILURE_KIND_STOP;
             } else if (cause instanceof Buffer.Full) {
                 input = -1;

@@ -16,7 +16,7 @@ record CommandLine(List<String> forSpring, List<String> forWorker) {
 
     /** The worker's arguments. With no command among them, they are flags for a run of {@code spec}. */
     List<String> command(String spec) {
-        if (!forWorker.isEmpty() && !forWorker.get(0).startsWith("-") || forWorker.contains("--help")) {
+        if (!forWorker.isEmpty() && forWorker.get(0).matches("(?s)[^-].*|-h|--help|-V|--version")) {
             return forWorker;
         }
         if (spec == null || spec.isBlank()) {
