@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .results import Results, Row, number
-from .subjects import SPRING
+from .subjects import RUST, SPRING
 from .throughput import HUGE, HUGE_BUDGET_MIB
 
 RATE = "outputs/s"
@@ -17,6 +17,8 @@ THROUGHPUT = {
     HUGE: (2, 2),
     "click-join": (7, 2),
 }
+# Workload: the least ratios of standard functions to the best Streams, and to Rust.
+STANDARD = {"windowed-sum": (2, 0.5)}
 # Workload: the least ratio of Potok with a Spring Boot companion to the best Streams.
 COMPANION = {"ledger": 1, "ledger-wide": 2}
 # Benchmark and case: each figure's most.
@@ -47,7 +49,10 @@ def _goals(results: Results, row: Row) -> Iterator[Goal]:
         if row.benchmark == "throughput" and row.case in COMPANION:
             yield from against(results.best(row, "streams", RATE, highest=True), RATE, COMPANION[row.case])
         return
-    if row.benchmark == "throughput":
+    if row.benchmark == "throughput" and row.case in STANDARD:
+        for family, least in zip(("streams", RUST), STANDARD[row.case], strict=True):
+            yield from against(results.best(row, family, RATE, highest=True), RATE, least)
+    elif row.benchmark == "throughput":
         streams, flink = (results.best(row, family, RATE, highest=True) for family in ("streams", "flink"))
         for peer, limit in zip((streams, flink), THROUGHPUT[row.case], strict=True):
             yield from against(peer, RATE, limit)

@@ -37,7 +37,9 @@ FLOORS = {"floor": "300", "floor-quick": "1"}
 # Potok with the Spring Boot examples as its companion, and their JVM's options.
 SPRING = "spring"
 COMPANION = ["-XX:+UseSerialGC", "-Xmx300m"]
-NAMES = ["potok", SPRING, *FLOORS, *JAVA_PEERS]
+# Potok with a function in Rust in place of an example's standard functions.
+RUST = "rust"
+NAMES = ["potok", RUST, SPRING, *FLOORS, *JAVA_PEERS]
 
 
 def _java() -> str:
@@ -54,7 +56,7 @@ class Subject:
 
     @property
     def is_potok(self) -> bool:
-        return self.name in ("potok", SPRING)
+        return self.name in ("potok", RUST, SPRING)
 
     @property
     def is_java(self) -> bool:
@@ -97,8 +99,9 @@ def resolve(labels: Iterable[str], program: str) -> list[Subject]:
         name, *arguments = label.split(",")
         if name == "potok":
             subjects += _potoks(label, tuple(arguments), program)
-        elif name == SPRING:
-            subjects.append(replace(next(iter(_potoks(label, tuple(arguments), "potok"))), name=name))
+        elif name in (RUST, SPRING):
+            builds = _potoks(label, tuple(arguments), "potok-shapes" if name == RUST else "potok")
+            subjects.append(replace(next(iter(builds)), name=name))
         else:
             subjects.append(Subject(label, name, tuple(arguments)))
     return subjects

@@ -8,7 +8,7 @@ from .backlog import Progress, drain, judge
 from .feed import Feed
 from .results import Figures
 from .session import Session
-from .subjects import Subject
+from .subjects import RUST, Subject
 from .workloads import WORKLOADS
 
 HUGE = "ledger-huge"
@@ -22,6 +22,7 @@ PEERS = {
     "ledger-wide": ("spring", "streams-txn", "flink-heap", "floor"),
     HUGE: ("streams", "flink-rocksdb"),
     "click-join": ("streams-memory", "flink-heap"),
+    "windowed-sum": (RUST, "streams-memory"),
 }
 
 
@@ -58,6 +59,7 @@ def _turn(session: Session, feed: Feed, name: str, subject: Subject) -> Figures:
 def throughput(session: Session, names: list[str]) -> None:
     for name in names or WORKLOADS:
         workload, subjects = WORKLOADS[name], session.subjects(*PEERS[name])
+        subjects = [each for each in subjects if each.name != RUST or RUST in PEERS[name]]
         if name == "click-join":
             subjects = [each for each in subjects if not each.name.startswith("floor")]
             # With too many timers for its input, none would come due.

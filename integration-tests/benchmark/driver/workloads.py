@@ -48,4 +48,5 @@ WORKLOADS = {
     "ledger-wide": ledger(1_000_000, 12_000_000),
     "ledger-huge": ledger(20_000_000, 16_000_000),
     "click-join": Workload("click-join", ("shows", "clicks"), "attributions", ("click-join",), 300_000, 6_000_000),
+    "windowed-sum": Workload("windowed-sum", ("sales",), "sums", ("windowed-sum",), 10_000, 12_000_000),
 }
