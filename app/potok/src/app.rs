@@ -13,6 +13,7 @@ use potok_core::store::Stores;
 use potok_kafka::KafkaLog;
 use potok_registry::HttpRegistry;
 use potok_schemas::{Codec, MemoryRegistry, Registry};
+use potok_server::Operator;
 
 use crate::cli::{self, Exit};
 
@@ -102,6 +103,12 @@ impl App {
             (None, Some(settings)) => Ok(Some(Arc::new(HttpRegistry::new(settings).map_err(Exit::Usage)?))),
             (own, _) => Ok(own.clone()),
         }
+    }
+
+    /// The operator of a spec's pipeline, which has asked nothing yet.
+    pub(crate) fn operator(&self, spec: Spec, purpose: Purpose) -> Result<Operator, Exit> {
+        let plan = self.plan(spec, purpose)?;
+        Ok(Operator::new(plan.clone(), self.connect(&plan)?))
     }
 
     pub(crate) fn connect(&self, plan: &Plan) -> Result<Arc<dyn Log>, Exit> {

@@ -3,6 +3,7 @@
 //! Each record has a key of its own and holds a whole version. Readers apply the log in order and ignore a record
 //! whose number is taken, so appending is a compare-and-set, and the writer reads back to learn the outcome.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use potok_core::{Failure, Records};
 use serde::{Deserialize, Serialize};
 
 use crate::commit_record::versioned;
+use crate::contact::{self, Contact};
 use crate::start::Pins;
 
 const VERSION: u32 = 1;
@@ -117,6 +119,7 @@ pub struct Control {
     history: Vec<Version>,
     replays: Vec<Replay>,
     inventory: Inventory,
+    contacts: BTreeMap<String, Contact>,
 }
 
 impl Control {
@@ -141,6 +144,7 @@ impl Control {
             history: vec![nothing],
             replays: Vec::new(),
             inventory: Inventory::default(),
+            contacts: BTreeMap::new(),
         };
         control.catch_up()?;
         Ok(control)
@@ -156,6 +160,22 @@ impl Control {
         &self.history[1..]
     }
 
+    /// The last contact of each copy that has run lately, by name.
+    pub fn contacts(&self) -> impl Iterator<Item = &Contact> {
+        self.contacts.values().filter(|contact| contact.is_current())
+    }
+
+    /// The offset that it has read up to.
+    pub(crate) fn position(&self) -> i64 {
+        self.next
+    }
+
+    pub(crate) fn store_contact(&self, contact: &Contact) -> Result<(), Failure> {
+        let key = format!("{}{}", contact::KEY_PREFIX, contact.instance);
+        let value = serde_json::to_vec(contact).expect("a contact is plain data");
+        self.log.append(&self.plan.topics[CONTROL].name, key.as_bytes(), &value)
+    }
+
     /// Every order to replay dead letters, oldest first.
     pub(crate) fn replays(&self) -> &[Replay] {
         &self.replays
@@ -169,6 +189,10 @@ impl Control {
             let value = record.value.unwrap_or_default();
             if record.key == Some(inventory::KEY.as_bytes()) {
                 self.inventory = versioned("the inventory of tables", value, inventory::VERSION)?;
+            } else if record.key.is_some_and(|key| key.starts_with(contact::KEY_PREFIX.as_bytes())) {
+                // A copy that cannot be reached is no reason to stop, and neither is one whose contact cannot be read.
+                let found = versioned::<Contact>("a copy's contact", value, contact::VERSION);
+                self.contacts.extend(found.map(|found| (found.instance.clone(), found)));
             } else {
                 let mut version: Version = versioned("a control record", value, VERSION)?;
                 if version.number == self.current().number + 1 {
@@ -190,9 +214,13 @@ impl Control {
         }
     }
 
-    fn catch_up(&mut self) -> Result<(), Failure> {
+    /// Reads the topic to its present end.
+    pub fn catch_up(&mut self) -> Result<(), Failure> {
         let (end, deadline) =
             (self.log.ends(&self.plan.topics[CONTROL].name, 0..1)?[0], Instant::now() + Duration::from_secs(10));
+        if end < self.next {
+            return Err(Failure::Retry("the control topic has lost its end".to_owned()));
+        }
         while self.next < end {
             if Instant::now() > deadline {
                 return Err(Failure::Retry("cannot read the control topic".to_owned()));

@@ -1,25 +1,32 @@
 //! What an operator does with dead letters: reads them, has them replayed, and sets a blocking record aside.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use potok_config::suggest;
-use potok_core::Failure;
 use potok_core::format::letter::{DeadLetter, Origin};
-use potok_core::log::{Log, ReadLimits, TopicInfo};
+use potok_core::log::{Consumer, Log, ReadLimits, TopicInfo};
 use potok_core::plan::{DEAD_LETTERS, Plan, TASKS};
+use potok_core::{Failure, Record};
 use serde::Serialize;
 use serde_json::value::RawValue;
+use utoipa::ToSchema;
 
 use crate::control::{Control, Replay};
 use crate::scan::scan;
 use crate::view::{self, Viewer};
 
+/// How the error for an id that names no letter begins.
+pub const NO_SUCH_LETTER: &str = "the pipeline has no dead letter";
+
 /// How many names stay set aside, the latest last.
 const MOST_SET_ASIDE: usize = 100;
+/// The offsets after which a page ends, however few letters it has.
+const MOST_READ: i64 = 100_000;
 
 /// A dead letter's place in its topic, written `PARTITION:OFFSET`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,13 +52,14 @@ impl fmt::Display for LetterId {
 }
 
 /// A dead letter as people and scripts read it.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct LetterView {
     /// The name of the record, timer or visit that failed.
     pub origin: String,
     /// The node.
     pub node: String,
     /// The key.
+    #[schema(value_type = Value)]
     pub key: Box<RawValue>,
     /// What went wrong.
     pub cause: String,
@@ -60,9 +68,11 @@ pub struct LetterView {
     pub cut_from: Option<usize>,
     /// The value: decoded if it can be, and otherwise text or a list of bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Value>)]
     pub value: Option<Box<RawValue>>,
     /// The record's own headers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(value_type = Option<Vec<Vec<Value>>>)]
     pub headers: Vec<[Box<RawValue>; 2]>,
 }
 
@@ -109,7 +119,7 @@ pub struct Posted<'a> {
 }
 
 /// What an order to replay came to.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Ordered {
     /// The control version that has the order.
     pub version: u64,
@@ -117,6 +127,14 @@ pub struct Ordered {
     pub ordered: u64,
     /// How many cannot be replayed, by the reason.
     pub left_out: BTreeMap<String, u64>,
+}
+
+/// The end of each range of letters whose replay has been ordered, by its beginning.
+type Orders = BTreeMap<LetterId, i64>;
+
+/// The first offset of the range that a letter is in, if it is in one.
+fn replayed_from(orders: &Orders, id: LetterId) -> Option<i64> {
+    orders.range(LetterId(id.0, 0)..=id).next_back().filter(|(_, to)| id.1 < **to).map(|(from, _)| from.1)
 }
 
 /// A pipeline's dead letters.
@@ -141,10 +159,8 @@ impl Letters {
         ids: &[LetterId],
         mut visit: impl FnMut(Posted<'_>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let orders = self.control.replays().iter().filter(|order| order.topic_id == self.topic.id);
-        let orders: BTreeMap<_, _> = orders.map(|order| (LetterId(order.partition, order.from), order.to)).collect();
         let (name, mut unseen) = (&self.plan.topics[DEAD_LETTERS].name, BTreeSet::from_iter(ids.iter().copied()));
-        let consumer = self.log.consumer(ReadLimits { prefetch: 16 << 20, patience: Duration::from_millis(25) })?;
+        let (orders, consumer) = (self.orders(), self.consumer()?);
         let (starts, ends) =
             (self.log.starts(name, 0..self.topic.partitions)?, self.log.ends(name, 0..self.topic.partitions)?);
         for ((partition, mut start), mut end) in (0..).zip(starts).zip(ends) {
@@ -153,20 +169,82 @@ impl Letters {
                 (start, end) =
                     (start.max(wanted().min().unwrap_or(end)), end.min(wanted().max().map_or(0, |last| last + 1)));
             }
-            scan(&consumer, (name, partition), start..end, |offset, record| {
-                let id = LetterId(partition, offset);
-                let letter =
-                    DeadLetter::decode(record).map_err(|cause| Failure::Stop(format!("{name} {id}: {cause}")))?;
-                let own = letter.filter(|letter| letter.pipeline == self.plan.spec.name);
-                let Some(letter) = own.filter(|_| ids.is_empty() || unseen.remove(&id)) else { return Ok(()) };
-                let order = orders.range(LetterId(partition, 0)..=id).next_back();
-                visit(Posted { id, at: record.timestamp, replayed: order.is_some_and(|(_, to)| id.1 < *to), letter })
+            self.scan(&consumer, &orders, partition, start..end, |posted| {
+                if ids.is_empty() || unseen.remove(&posted.id) { visit(posted) } else { Ok(()) }
             })?;
         }
         match unseen.first() {
-            Some(id) => Err(Failure::Stop(format!("the pipeline has no dead letter {id}")).into()),
+            Some(id) => Err(Failure::Stop(format!("{NO_SUCH_LETTER} {id}")).into()),
             None => Ok(()),
         }
+    }
+
+    /// Gives what `view` makes of up to `most` letters that lie before `before`, the last first; and where to go on, if
+    /// there may be more. Those that have been replayed are left out, unless `all` are wanted.
+    pub fn latest<T>(
+        &self,
+        before: Option<LetterId>,
+        most: usize,
+        all: bool,
+        view: impl Fn(Posted<'_>) -> T,
+    ) -> Result<(Vec<T>, Option<LetterId>), Failure> {
+        let (name, count) = (&self.plan.topics[DEAD_LETTERS].name, self.topic.partitions);
+        let (starts, ends) = (self.log.starts(name, 0..count)?, self.log.ends(name, 0..count)?);
+        let (orders, consumer, mut page, mut read) = (self.orders(), self.consumer()?, Vec::new(), 0);
+        let LetterId(last, before) = before.unwrap_or(LetterId(count, 0));
+        for partition in (0..count).rev().filter(|partition| *partition <= last) {
+            let (start, end) = (starts[partition as usize], ends[partition as usize]);
+            let mut end = if partition == last { end.min(before) } else { end };
+            while end > start {
+                if page.len() == most || read > MOST_READ {
+                    return Ok((page, Some(LetterId(partition, end))));
+                } else if let Some(from) = replayed_from(&orders, LetterId(partition, end - 1)).filter(|_| !all) {
+                    end = from;
+                    continue;
+                }
+                // Markers and other pipelines' letters take offsets too, so each stretch is longer than the last.
+                let (from, mut found) = (start.max(end - read.max(2 * most as i64)), VecDeque::new());
+                let (room, mut next) = (most - page.len(), from);
+                self.scan(&consumer, &orders, partition, from..end, |posted| {
+                    found.extend((all || !posted.replayed).then(|| (posted.id.1, view(posted))));
+                    if found.len() > room {
+                        next = found.pop_front().map_or(next, |(offset, _)| offset + 1);
+                    }
+                    Ok::<_, Failure>(())
+                })?;
+                page.extend(found.into_iter().rev().map(|(_, view)| view));
+                (read, end) = (read + end - from, next);
+            }
+        }
+        Ok((page, None))
+    }
+
+    fn orders(&self) -> Orders {
+        let orders = self.control.replays().iter().filter(|order| order.topic_id == self.topic.id);
+        orders.map(|order| (LetterId(order.partition, order.from), order.to)).collect()
+    }
+
+    fn consumer(&self) -> Result<Arc<dyn Consumer>, Failure> {
+        self.log.consumer(ReadLimits { prefetch: 16 << 20, patience: Duration::from_millis(25) })
+    }
+
+    /// Visits this pipeline's letters at these offsets.
+    fn scan<E: From<Failure>>(
+        &self,
+        consumer: &Arc<dyn Consumer>,
+        orders: &Orders,
+        partition: u32,
+        offsets: Range<i64>,
+        mut visit: impl FnMut(Posted<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let name = &self.plan.topics[DEAD_LETTERS].name;
+        let visit = |offset, record: Record<'_>| {
+            let id = LetterId(partition, offset);
+            let letter = DeadLetter::decode(record).map_err(|cause| Failure::Stop(format!("{name} {id}: {cause}")))?;
+            let Some(letter) = letter.filter(|letter| letter.pipeline == self.plan.spec.name) else { return Ok(()) };
+            visit(Posted { id, at: record.timestamp, replayed: replayed_from(orders, id).is_some(), letter })
+        };
+        scan(consumer, (name, partition), offsets, visit).map(drop)
     }
 
     /// Orders the replay of these letters, or with none of all. One that was ordered before is not ordered again.

@@ -8,12 +8,14 @@
 mod backoff;
 mod budget;
 mod commit_record;
+mod contact;
 mod control;
 pub mod deploy;
 mod group;
 mod joins;
 mod lane;
 pub mod letters;
+mod open_stores;
 mod replica;
 mod restorers;
 mod scan;
@@ -38,9 +40,12 @@ use potok_core::log::Log;
 use potok_core::plan::Plan;
 use potok_core::store::Stores;
 
+pub use contact::{Contact, Directory};
 pub use control::{Control, RunState, Version};
+pub use open_stores::OpenStores;
 pub use potok_core::system::now;
 pub use services::Services;
+pub use topics::existing as existing_layout;
 pub use watch::{await_drained, complete_topics};
 
 /// One copy of a pipeline.
@@ -79,6 +84,8 @@ pub struct Signals {
     stop: AtomicBool,
     ticks_held: AtomicBool,
     input_ended: AtomicBool,
+    /// Where this copy answers questions, and where the others do.
+    pub directory: Directory,
 }
 
 impl Signals {

@@ -46,7 +46,43 @@ struct Bookmark {
     current_at: i64,
 }
 
+impl Bookmark {
+    /// A store's bookmark if it has one, or why the store is no copy of these feeds.
+    fn read(store: &dyn Store, cluster: &str, feeds: &[Feed]) -> Result<Option<Result<Self, String>>, Failure> {
+        let mut stored = Vec::new();
+        Ok(store.get(BOOKMARK, &[], &mut stored)?.then(|| match versioned::<Self>("its bookmark", &stored, VERSION) {
+            Err(unreadable) => Err(unreadable.to_string()),
+            Ok(found) if found.cluster != cluster => Err("it is from another cluster".to_owned()),
+            Ok(found) if found.offsets.keys().any(|key| feeds.iter().all(|feed| feed.key() != *key)) => {
+                Err("its topic was deleted, or holds other state now".to_owned())
+            }
+            Ok(found) => Ok(found),
+        }))
+    }
+
+    /// Whether compaction may have removed a tombstone that the store has not seen, which would bring a deleted key
+    /// back. A tail of one is a transaction's marker.
+    fn may_miss_deletes(&self, feeds: &[Feed], tails: &[i64], margin: f64) -> bool {
+        let age = (crate::now() - self.current_at) as f64;
+        let expired = |feed: &Feed| feed.info.compacted && age > feed.info.tombstones_kept as f64 * (1.0 - margin);
+        feeds.iter().zip(tails).any(|(feed, tail)| *tail > 1 && expired(feed))
+    }
+}
+
+/// How far a store that another thread writes has come in each feed, if it could be brought up to date from there.
+/// `ends` are the feeds' ends, at about this time.
+pub(crate) fn bookmarked(store: &dyn Store, cluster: &str, feeds: &[Feed], ends: &[i64]) -> Option<Vec<i64>> {
+    let bookmark = Bookmark::read(store, cluster, feeds).ok()??.ok()?;
+    let offsets: Vec<_> = feeds.iter().map(|feed| bookmark.offsets.get(&feed.key()).copied().unwrap_or(0)).collect();
+    let tails: Vec<_> = ends.iter().zip(&offsets).map(|(end, offset)| end - offset).collect();
+    (!bookmark.may_miss_deletes(feeds, &tails, 0.1)).then_some(offsets)
+}
+
 impl Feed {
+    pub(crate) fn end(&self, log: &dyn Log) -> Result<i64, Failure> {
+        Ok(log.ends(&self.topic, self.partition..self.partition + 1)?[0])
+    }
+
     /// The partitions that hold a task's state, among these topics.
     pub(crate) fn of_task<'a>(
         topics: impl Iterator<Item = (&'a TopicPlan, &'a TopicInfo)>,
@@ -134,9 +170,7 @@ impl Replica {
             offsets: BTreeMap::new(),
             current_at: crate::now(),
         };
-        let mut stored = Vec::new();
-        let found =
-            store.get(BOOKMARK, &[], &mut stored)?.then(|| versioned::<Bookmark>("its bookmark", &stored, VERSION));
+        let found = Bookmark::read(&*store, cluster, &feeds)?;
         let readers = feeds.iter().map(|_| None).collect();
         let mut replica = Self {
             store,
@@ -151,11 +185,7 @@ impl Replica {
         };
         match found {
             None => {}
-            Some(Err(unreadable)) => replica.wipe(&unreadable.to_string())?,
-            Some(Ok(found)) if found.cluster != cluster => replica.wipe("it is from another cluster")?,
-            Some(Ok(found)) if found.offsets.keys().any(|key| replica.feeds.iter().all(|feed| feed.key() != *key)) => {
-                replica.wipe("its topic was deleted, or holds other state now")?;
-            }
+            Some(Err(reason)) => replica.wipe(&reason)?,
             Some(Ok(found)) => replica.bookmark = found,
         }
         Ok(replica)
@@ -176,12 +206,9 @@ impl Replica {
         self.bookmark.offsets.get(&self.feeds[feed].key()).copied()
     }
 
-    /// Whether compaction may have removed a tombstone that the store has not seen, which would bring a deleted key
-    /// back. A tail of one is a transaction's marker, and a live store has been following all along.
+    /// A live store has been following all along.
     fn may_miss_deletes(&self, tails: &[i64], margin: f64) -> bool {
-        let age = (crate::now() - self.bookmark.current_at) as f64;
-        let expired = |feed: &Feed| feed.info.compacted && age > feed.info.tombstones_kept as f64 * (1.0 - margin);
-        !self.is_live && self.feeds.iter().zip(tails).any(|(feed, tail)| *tail > 1 && expired(feed))
+        !self.is_live && self.bookmark.may_miss_deletes(&self.feeds, tails, margin)
     }
 
     /// Reads every feed to its present end. An open transaction below that end is waited for, since committed records
@@ -192,8 +219,7 @@ impl Replica {
         cancelled: &dyn Fn() -> bool,
     ) -> Result<Option<Restored>, Failure> {
         let began = crate::now();
-        let end = |feed: &Feed| Ok(access.log.ends(&feed.topic, feed.partition..feed.partition + 1)?[0]);
-        let ends = self.feeds.iter().map(end).collect::<Result<Vec<_>, Failure>>()?;
+        let ends = self.feeds.iter().map(|feed| feed.end(access.log)).collect::<Result<Vec<_>, _>>()?;
         let left = |this: &Self| -> Vec<_> {
             ends.iter().enumerate().map(|(feed, end)| end - this.offset(feed).unwrap_or(0)).collect()
         };

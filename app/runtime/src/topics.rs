@@ -8,7 +8,7 @@ use potok_core::plan::{CHANGELOG, Layout, Plan};
 use crate::commit_record::CommitRecord;
 
 /// The layout of a pipeline whose topics all exist.
-pub(crate) fn existing(plan: &Plan, log: &dyn Log) -> Result<Option<Layout>, Failure> {
+pub fn existing(plan: &Plan, log: &dyn Log) -> Result<Option<Layout>, Failure> {
     let found = describe(plan, log)?;
     let widths = plan.widths(&partitions(&found)).ok();
     Ok(found.into_iter().collect::<Option<_>>().zip(widths).map(|(topics, widths)| Layout { topics, widths }))

@@ -1,6 +1,7 @@
 //! Potok's programs on real Apache Kafka, seen from outside. Start these tests with `integration-tests/run`.
 
 mod alarms;
+mod api;
 mod avro_keys;
 mod avro_peer;
 mod brokers;
@@ -8,6 +9,7 @@ mod click_join;
 mod commits;
 mod companions;
 mod connections;
+mod console;
 mod contract;
 mod dead_letters;
 mod deploy;

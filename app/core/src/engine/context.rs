@@ -13,6 +13,7 @@ use super::stamp::{Extra, Origin, Wake};
 use super::trace::Tracer;
 use super::{Fault, FaultKind, NO_SLOT, Slot, Stamp, printable};
 use crate::api::at::Turn;
+use crate::format::entry::PARTITION_KEY;
 use crate::format::headers::Headers;
 use crate::format::letter;
 use crate::plan::{Inlet, Keying, Lag, NodePlan, StagePlan, TimerPlan, Timing, longest_delay};
@@ -21,8 +22,6 @@ use crate::{Error, Host, MessageId, Source, TaskInfo};
 
 /// The port of the sync hook, which every output permits as a parent.
 pub(crate) const SYNC_PORT: u32 = 30;
-/// The key under which an ordered source keeps its state.
-const PARTITION_KEY: &[u8] = b"partition";
 
 /// A stage's keys and inputs, and the batch that is running.
 pub struct Context {

@@ -19,6 +19,9 @@ pub const EXPIRY_HEADER: &str = "potok-expires";
 /// The table that holds a task's progress, under the empty key.
 pub const PROGRESS: &str = "p:";
 
+/// The key under which an ordered source keeps its state.
+pub const PARTITION_KEY: &[u8] = b"partition";
+
 /// What a table holds. Its letter begins the table's name, so a field that changes kind does not misread old data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]

@@ -33,6 +33,23 @@ impl NodePlan {
         &self.computation
     }
 
+    /// What the spec calls its function.
+    pub fn function_name(&self) -> &'static str {
+        self.function.name
+    }
+
+    /// The edges of its stage that it reads.
+    pub fn inputs(&self) -> impl Iterator<Item = usize> {
+        self.ports.iter().filter_map(PortPlan::edge)
+    }
+
+    /// Each lookup's field, with the index of its join.
+    pub fn lookups(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.fields.iter().filter_map(
+            |(name, field)| if let FieldPlan::Lookup(join, _) = field { Some((*name, *join)) } else { None },
+        )
+    }
+
     /// The edges of its stage that it writes.
     pub fn outputs(&self) -> impl Iterator<Item = usize> {
         self.fields

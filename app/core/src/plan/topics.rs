@@ -3,7 +3,14 @@
 use potok_config::{Located, Spec, SpecError};
 use potok_schemas::Codec;
 
-use super::{Codecs, Role, TopicPlan};
+use super::{Codecs, Role, StagePlan, TopicPlan};
+
+impl StagePlan {
+    /// Each edge that is written to a topic, with the index of that topic.
+    pub fn outlets(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.sinks.iter().map(|sink| (sink.edge, sink.topic))
+    }
+}
 
 pub(super) struct Topics<'a> {
     spec: &'a Spec,

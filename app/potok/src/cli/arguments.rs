@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use potok_config::{Overrides, Span, Spec, SpecError, parse_memory, parse_value};
+use potok_server::{Advertise, Listen};
 
 /// Runs stateful process functions on Kafka, exactly once.
 #[derive(Parser)]
@@ -33,6 +34,8 @@ pub(super) enum Command {
     Produce(super::produce::Produce),
     /// Prints the records of topics as lines of JSON, until a signal
     Tail(super::tail::Arguments),
+    /// Shows what all copies are doing, and what is stuck
+    Status(super::status::Status),
     /// Reads and changes dynamic parameters
     #[command(subcommand)]
     Params(Params),
@@ -75,6 +78,12 @@ pub(super) struct Run {
     /// Read a topic from a file, or `-` for standard input, and print the outputs; no broker is used
     #[arg(long, value_name = "TOPIC=FILE", num_args = 1.., value_parser = file_input)]
     pub(super) input: Vec<FileInput>,
+    /// Where the console and the API listen, or `off`; beyond loopback they need POTOK_HTTP_TOKEN [default: 127.0.0.1:9464, or any free port]
+    #[arg(long, env = "POTOK_HTTP", value_name = "IP:PORT")]
+    pub(super) http: Option<Listen>,
+    /// Where other copies and `status` reach this one [default: where it listens]
+    #[arg(long, env = "POTOK_HTTP_ADVERTISE", value_name = "HOST[:PORT]")]
+    pub(super) http_advertise: Option<Advertise>,
     /// Use no broker, as with `--input`, for a pipeline that generates its own input
     #[arg(long)]
     local: bool,

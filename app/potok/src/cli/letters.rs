@@ -1,12 +1,10 @@
 //! The `dead-letters` commands.
 
 use clap::Subcommand;
-use potok_runtime::letters::{LetterId, LetterView, Letters, Posted, check_origin_name};
-use serde::Serialize;
-use serde_json::json;
+use potok_runtime::letters::LetterId;
 
 use super::arguments::Pipeline;
-use super::{Exit, print};
+use super::{Exit, print_json};
 use crate::App;
 use crate::app::Purpose;
 
@@ -49,43 +47,19 @@ pub(super) enum Command {
     },
 }
 
-#[derive(Serialize)]
-struct Line {
-    id: String,
-    at: i64,
-    replayed: bool,
-    #[serde(flatten)]
-    letter: LetterView,
-}
-
-fn show(posted: &Posted<'_>, letter: LetterView) -> Result<(), Exit> {
-    let line = Line { id: posted.id.to_string(), at: posted.at, replayed: posted.replayed, letter };
-    print(serde_json::to_string(&line).expect("a letter is plain data"))
-}
-
 pub(super) fn run(app: &App, command: &Command) -> Result<(), Exit> {
     let (Command::List { pipeline, .. }
     | Command::Show { pipeline, .. }
     | Command::Replay { pipeline, .. }
     | Command::SetAside { pipeline, .. }) = command;
     let purpose = if matches!(command, Command::Show { .. }) { Purpose::Kafka } else { Purpose::Checking };
-    let plan = app.plan(pipeline.load()?, purpose)?;
-    let open = || {
-        let log = app.connect(&plan)?;
-        log.cluster_id()?;
-        Ok::<_, Exit>(Letters::open(plan.clone(), log)?)
-    };
+    let operator = app.operator(pipeline.load()?, purpose)?;
     match command {
-        Command::List { all, .. } => open()?.each(&[], |posted| {
-            if *all || !posted.replayed { show(&posted, LetterView::brief(&posted.letter)) } else { Ok(()) }
-        }),
-        Command::Show { ids, .. } => {
-            open()?.each(ids, |posted| show(&posted, LetterView::whole(&plan, &posted.letter)))
+        Command::List { all, .. } => {
+            operator.each_letter(&[], |letter| if *all || !letter.replayed { print_json(&letter) } else { Ok(()) })
         }
-        Command::Replay { ids, .. } => print(json!(open()?.replay(ids)?)),
-        Command::SetAside { origin: name, .. } => {
-            check_origin_name(&plan, name).map_err(Exit::Usage)?;
-            print(json!({ "version": open()?.set_aside(name)?, "set_aside": name }))
-        }
+        Command::Show { ids, .. } => operator.each_letter(ids, |letter| print_json(&letter)),
+        Command::Replay { ids, .. } => print_json(&operator.replay(ids)?),
+        Command::SetAside { origin, .. } => print_json(&operator.set_aside(origin)?),
     }
 }

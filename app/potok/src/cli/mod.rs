@@ -10,6 +10,7 @@ mod letters;
 mod produce;
 mod run;
 mod state;
+mod status;
 mod tail;
 mod test;
 
@@ -21,6 +22,7 @@ use clap::Parser;
 use potok_config::SpecError;
 use potok_core::Failure;
 use potok_runtime::{RunError, RunState};
+use potok_server::Refusal;
 use potok_telemetry::LogFormat;
 use tracing::level_filters::LevelFilter;
 
@@ -60,6 +62,12 @@ impl From<Failure> for Exit {
     }
 }
 
+impl From<Refusal> for Exit {
+    fn from(refusal: Refusal) -> Self {
+        if let Refusal::Invalid(cause) = refusal { Self::Usage(cause) } else { Self::Failed(refusal.to_string()) }
+    }
+}
+
 impl Exit {
     /// An error in writing to standard output.
     pub(crate) fn printing(error: io::Error) -> Self {
@@ -73,6 +81,10 @@ impl Exit {
 
 fn print(line: impl std::fmt::Display) -> Result<(), Exit> {
     writeln!(io::stdout(), "{line}").map_err(Exit::printing)
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<(), Exit> {
+    print(serde_json::to_string(value).expect("an answer is plain data"))
 }
 
 pub(crate) fn main(app: &App, arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
@@ -113,6 +125,7 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
         Command::Reset(reset) => state::reset(app, reset),
         Command::Functions(arguments) => functions::run(&arguments),
         Command::Schema => print(format_args!("{:#}", potok_config::json_schema())),
+        Command::Status(arguments) => status::run(app, &arguments),
         Command::Params(command) => control::params(app, command),
         Command::Start(pipeline) | Command::Resume(pipeline) => control::order(app, &pipeline, RunState::Running, None),
         Command::Pause(pipeline) => control::order(app, &pipeline, RunState::Paused, None),

@@ -8,7 +8,8 @@ use potok_config::Spec;
 use potok_core::log::Log;
 use potok_redb::RedbStores;
 use potok_runtime::{Ending, Runtime, Services, Signals};
-use potok_telemetry::Telemetry;
+use potok_server::{Metrics, Server, Settings, Token};
+use potok_telemetry::{Prometheus, Telemetry};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::Exit;
@@ -25,7 +26,14 @@ const LOOK_EVERY: Duration = Duration::from_millis(200);
 pub(super) fn on_kafka(app: &App, run: &Run) -> Result<(), Exit> {
     let signals = stop_on_signal()?;
     let ending = if run.until_end { Ending::AtEnd { fire_timers: run.fire_timers } } else { Ending::Never };
-    on_log(app, run.pipeline.load()?, None, ending, signals)
+    let token = std::env::var_os("POTOK_HTTP_TOKEN").unwrap_or_default();
+    let http = Settings {
+        listen: run.http.unwrap_or_default(),
+        advertise: run.http_advertise.clone().unwrap_or_default(),
+        token: Token::parse(&token.to_string_lossy())
+            .map_err(|mend| Exit::Usage(format!("POTOK_HTTP_TOKEN: {mend}")))?,
+    };
+    on_log(app, run.pipeline.load()?, None, ending, signals, Some(&http))
 }
 
 /// Runs on this log, or on the program's.
@@ -35,11 +43,12 @@ pub(super) fn on_log(
     log: Option<Arc<dyn Log>>,
     ending: Ending,
     signals: Arc<Signals>,
+    http: Option<&Settings>,
 ) -> Result<(), Exit> {
     let plan = app.plan(spec, Purpose::Kafka)?;
     let directory = StateDir::claim(&plan.spec)?;
     signals.end_input();
-    let runtime = Runtime {
+    let mut runtime = Runtime {
         log: log.map_or_else(|| app.connect(&plan), Ok)?,
         stores: app.stores.clone().unwrap_or_else(|| Arc::new(RedbStores::new(&directory.path))),
         services: Arc::new(Services::new(&plan, app.services.clone())),
@@ -49,7 +58,11 @@ pub(super) fn on_log(
         signals,
     };
     let monitor = runtime.monitor();
-    let _telemetry = Telemetry::start(&monitor).map_err(Exit::Usage)?;
+    let telemetry = Telemetry::start(&monitor).map_err(Exit::Usage)?;
+    let prometheus = telemetry.prometheus();
+    let metrics = Metrics { content_type: Prometheus::CONTENT_TYPE, text: Box::new(move || prometheus.text()) };
+    let _server =
+        http.map(|http| Server::start(http, &mut runtime, monitor, metrics)).transpose().map_err(Exit::Failed)?;
     Ok(runtime.run()?)
 }
 

@@ -7,11 +7,12 @@ use clap::{Args, Subcommand};
 use potok_config::{Spec, Start};
 use potok_runtime::Ending;
 use potok_runtime::tools::{self, Offset, Tools};
+use potok_server::operator::KeyQuery;
 
 use super::arguments::Pipeline;
 use super::confirm::Confirmation;
 use super::import::Import;
-use super::{Exit, print, run};
+use super::{Exit, print, print_json, run};
 use crate::App;
 use crate::app::Purpose;
 use crate::scratch::Scratch;
@@ -32,6 +33,9 @@ pub(super) enum Command {
         /// The key is in hexadecimal
         #[arg(long)]
         hex: bool,
+        /// Read this partition, and not those in which Kafka's clients would put the key
+        #[arg(long)]
+        partition: Option<u32>,
     },
     /// Prints all state and timers, as lines of JSON
     Export {
@@ -109,34 +113,46 @@ fn offset(text: &str) -> Result<Offset, &'static str> {
     parse().ok_or("write STREAM=OFFSET or STREAM:PARTITION=OFFSET")
 }
 
+/// The registry matters only to external state in Avro.
+fn purpose(spec: &Spec) -> Purpose {
+    if spec.registry.is_some() { Purpose::Kafka } else { Purpose::Checking }
+}
+
 pub(super) fn open(app: &App, spec: Spec) -> Result<Tools, Exit> {
-    // The registry matters only to external state in Avro.
-    let purpose = if spec.registry.is_some() { Purpose::Kafka } else { Purpose::Checking };
+    let purpose = purpose(&spec);
     let plan = app.plan(spec, purpose)?;
     Ok(Tools::new(plan.clone(), app.connect(&plan)?, Arc::new(Scratch::new(&plan.spec)))?)
 }
 
 pub(super) fn run(app: &App, command: Command) -> Result<(), Exit> {
     match command {
-        Command::List(pipeline) => open(app, pipeline.load()?)?
-            .list()?
-            .iter()
-            .try_for_each(|state| print(serde_json::to_string(state).expect("it is plain data"))),
-        Command::Get { pipeline, key, names, hex } => {
+        Command::List(pipeline) => open(app, pipeline.load()?)?.list()?.iter().try_for_each(print_json),
+        Command::Get { pipeline, key, names, hex, partition } => {
             let bytes = if hex { hex::decode(&key) } else { Ok(key.clone().into_bytes()) };
             let bytes =
                 bytes.map_err(|_| Exit::Usage("with `--hex`, the key is pairs of hexadecimal digits".to_owned()))?;
-            match export(&open(app, pipeline.load()?)?, &names, Some(&bytes))? {
-                0 => Err(Exit::Failed(format!("key {key:?} has no state and no timers"))),
-                _ => Ok(()),
+            let (spec, query) = (pipeline.load()?, KeyQuery { key: bytes, names, partition, limit: None });
+            let purpose = purpose(&spec);
+            let found = app.operator(spec, purpose)?.key_state(&query)?;
+            if found.states.is_empty() {
+                return Err(Exit::Failed(format!(
+                    "key {key:?} has no state and no timers in the partitions {:?}; if its producer has a partitioner of \
+                     its own, give `--partition`",
+                    found.partitions
+                )));
             }
+            found.states.iter().flat_map(|state| &state.entries).try_for_each(print)
         }
         Command::Export { pipeline, names } => {
             let tools = open(app, pipeline.load()?)?;
             if tools.is_running()? {
                 tracing::warn!("the pipeline is running, so the entries are from different moments");
             }
-            export(&tools, &names, None).map(drop)
+            let mut out = BufWriter::new(io::stdout().lock());
+            tools.export(&names, |line| {
+                out.write_all(line).and_then(|()| out.write_all(b"\n")).map_err(Exit::printing)
+            })?;
+            out.flush().map_err(Exit::printing)
         }
         Command::Import(import) => import.run(app),
         Command::Rename { edit, old, new } => {
@@ -155,22 +171,13 @@ pub(super) fn run(app: &App, command: Command) -> Result<(), Exit> {
                     Some(tools.log_before_growth()?),
                     Ending::AtEnd { fire_timers: false },
                     Arc::default(),
+                    None,
                 )?;
                 tools.await_idle()?;
             }
             edit.confirmation.carry_out(tools.repartition()?)
         }
     }
-}
-
-/// Returns the number of lines.
-fn export(tools: &Tools, names: &[String], key: Option<&[u8]>) -> Result<u64, Exit> {
-    let (mut out, mut count) = (BufWriter::new(io::stdout().lock()), 0);
-    tools.export(names, key, |line| {
-        count += 1;
-        out.write_all(line).and_then(|()| out.write_all(b"\n")).map_err(Exit::printing)
-    })?;
-    out.flush().map_err(Exit::printing).map(|()| count)
 }
 
 pub(super) fn reset(app: &App, Reset { edit, to, to_group, offset, keep_state }: Reset) -> Result<(), Exit> {

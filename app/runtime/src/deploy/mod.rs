@@ -25,6 +25,7 @@ use potok_core::system::Instant;
 
 pub use acls::{Grant, ResourceKind, acls};
 pub use inventory::{adopt, edit_inventory};
+pub(crate) use partitioner::Partitioner;
 pub use report::{Cause, Change, Finding, Override, Report, Status};
 pub(crate) use wanted::is_managed;
 

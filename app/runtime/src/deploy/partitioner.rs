@@ -3,7 +3,7 @@
 use potok_core::format::partition_of;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Partitioner {
+pub(crate) enum Partitioner {
     Murmur2,
     Crc32,
     Fnv1a,
@@ -11,9 +11,9 @@ pub(super) enum Partitioner {
 
 impl Partitioner {
     /// Potok's own is the first.
-    pub(super) const ALL: [Self; 3] = [Self::Murmur2, Self::Crc32, Self::Fnv1a];
+    pub(crate) const ALL: [Self; 3] = [Self::Murmur2, Self::Crc32, Self::Fnv1a];
 
-    pub(super) fn place(self, key: &[u8], partitions: u32) -> u32 {
+    pub(crate) fn place(self, key: &[u8], partitions: u32) -> u32 {
         match self {
             Self::Murmur2 => partition_of(key, partitions),
             Self::Crc32 => crc32fast::hash(key) % partitions,

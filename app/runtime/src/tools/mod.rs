@@ -9,7 +9,9 @@ mod edit;
 mod grow;
 mod import;
 mod inventory;
+mod key;
 mod line;
+mod listing;
 mod names;
 mod placement;
 mod read;
@@ -31,6 +33,7 @@ use potok_core::system::{Instant, thread};
 
 pub use edit::Edit;
 pub use import::{Number, TopicSource, ValueFormat};
+pub use key::{KeyEntries, KeyLimits, KeyReader};
 pub use read::StateInfo;
 pub use reset::{Offset, Reset};
 pub use summary::{Move, StateChange, Summary};

@@ -1,17 +1,15 @@
 //! Looking at state. The pipeline may be running.
 
-use potok_config::Clock;
 use potok_core::Failure;
-use potok_core::engine::{printable, printable_cause};
 use potok_core::format::entry::{self, TableKind};
-use potok_core::format::partition_of;
 use potok_core::format::progress::Progress;
+use potok_core::plan::Plan;
 use serde::Serialize;
 
 use super::Tools;
-use super::line::Entry;
+use super::listing::Listing;
 use super::names::select;
-use super::snapshot::{Snapshot, each};
+use super::snapshot::Snapshot;
 
 /// A state, or a field's timers.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -61,12 +59,11 @@ impl Tools {
         Ok(states)
     }
 
-    /// Visits each entry as a line of JSON: those of the named states, nodes and computations, or with none of all; and with
-    /// a `key`, only its own. What has expired by the wall clock is left out.
+    /// Visits each entry as a line of JSON: those of the named states, nodes and computations, or with none of all. What
+    /// has expired by the wall clock is left out.
     pub fn export<E: From<Failure>>(
         &self,
         names: &[String],
-        key: Option<&[u8]>,
         mut visit: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
         let snapshot = self.existing()?;
@@ -81,47 +78,23 @@ impl Tools {
                 .flatten()
                 .collect();
         }
-        let (mut prefix, mut line, progress, now) = (Vec::new(), Vec::new(), snapshot.progress(0)?, crate::now());
-        key.into_iter().for_each(|key| entry::put_key(&mut prefix, key));
+        let progress = snapshot.progress(0)?;
         for table in &tables {
-            let state = self.claimant(table);
-            let mut codec = state.and_then(|state| Some(state.external.clone()?.1));
             let width = built_with(&progress, &table[2..]).unwrap_or(snapshot.stores.len() as u32);
-            let is_on_the_clock = state.is_some_and(|state| matches!(state.ttl, Some((Clock::WallClock, _))));
-            for (task, store) in (0..).zip(&snapshot.stores) {
-                let (mut last, mut index) = (None, 0);
-                each(&**store, table, &prefix, |key, value| {
-                    let (key, subkey) = entry::split_key(key);
-                    let unreadable =
-                        |cause| Failure::Stop(format!("`{}` of key {}: {cause}", &table[2..], printable(&key)));
-                    let (expires, content) = entry::split_header(value).map_err(unreadable)?;
-                    if is_on_the_clock && expires <= now {
-                        return Ok(());
-                    }
-                    index = if last.as_ref() == Some(&key) { index + 1 } else { 0 };
-                    let is_placed = partition_of(&key, width) == task && !state.is_some_and(|state| state.by_partition);
-                    let origin = (!is_placed).then_some((task, width));
-                    line.clear();
-                    let entry = Entry { table, key: &key, origin, subkey, index, expires, content };
-                    entry
-                        .write(state, codec.as_mut(), &mut line)
-                        .map_err(|error| unreadable(printable_cause(&error.to_string())))?;
-                    last = Some(key);
-                    visit(&line)
-                })?;
-            }
+            let mut listing = Listing::new(table, &self.states, width);
+            snapshot.each(table, |task, key, value| {
+                if listing.has_expired(value) { Ok(()) } else { visit(listing.line(task, key, value)?) }
+            })?;
         }
         Ok(())
     }
 
     fn existing(&self) -> Result<Snapshot, Failure> {
         let snapshot = self.snapshot(self.describe()?)?;
-        if !snapshot.has_changelog() {
-            return Err(Failure::Stop(format!(
-                "the pipeline {} has no changelog on this cluster",
-                self.plan.spec.name
-            )));
-        }
-        Ok(snapshot)
+        if snapshot.has_changelog() { Ok(snapshot) } else { Err(no_changelog(&self.plan)) }
     }
+}
+
+pub(super) fn no_changelog(plan: &Plan) -> Failure {
+    Failure::Stop(format!("the pipeline {} has no changelog on this cluster", plan.spec.name))
 }

@@ -17,6 +17,7 @@ pub(crate) use time::TimeView;
 
 use crate::backoff::Backoff;
 use crate::commit_record::CommitRecord;
+use crate::contact::Announcer;
 use crate::control::{Control, Replay, RunState};
 use crate::session::{Outcome, Session};
 use crate::status::{Board, Phase};
@@ -78,12 +79,14 @@ impl Directions {
 
 /// Waits while the pipeline is stopped.
 pub(crate) fn await_start(control: &mut Control, signals: &Signals, board: &Board) -> Result<(), Failure> {
+    let mut announcer = Announcer::default();
     if control.current().state == RunState::Stopped {
         tracing::warn!("the pipeline is stopped; waiting for the `start` command");
         board.obey(control.current().number, RunState::Stopped);
         board.set_phase(Phase::Waiting);
     }
     while control.current().state == RunState::Stopped && !signals.is_stopped() {
+        announcer.poll(&signals.directory, control);
         thread::park_timeout(Duration::from_millis(100));
         control.poll()?;
     }
@@ -93,7 +96,9 @@ pub(crate) fn await_start(control: &mut Control, signals: &Signals, board: &Boar
 }
 
 pub(crate) fn follow_control(session: &Session, mut control: Control) -> Result<(), Failure> {
+    let mut announcer = Announcer::default();
     while !session.is_ending() {
+        announcer.poll(&session.runtime.signals.directory, &control);
         thread::park_timeout(Duration::from_millis(50));
         let seen = control.history().len();
         control.poll()?;

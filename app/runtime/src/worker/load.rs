@@ -11,7 +11,7 @@ use crate::commit_record::CommitRecord;
 use crate::joins::Joined;
 use crate::replica::{Access, Feed, Replica, Restored};
 use crate::session::Session;
-use crate::{start, topics};
+use crate::{open_stores, start, topics};
 
 /// A task as its changelog has it.
 pub(super) struct Loaded {
@@ -63,7 +63,7 @@ pub(crate) fn catch_up(
     cancelled: &dyn Fn() -> bool,
 ) -> Result<Option<Restored>, Failure> {
     let open = || {
-        let store = session.runtime.stores.open(&format!("task-{partition}"), session.budget.store)?;
+        let store = session.runtime.stores.open(&open_stores::of_task(partition), session.budget.store)?;
         let feeds = Feed::of_task(session.plan().topics.iter().zip(&session.layout.topics), partition);
         Replica::new(store, &session.cluster, feeds)
     };

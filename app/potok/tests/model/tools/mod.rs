@@ -2,6 +2,7 @@
 
 mod files;
 mod growing;
+mod keys;
 mod names;
 mod positions;
 mod replays;

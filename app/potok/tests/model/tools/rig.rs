@@ -14,7 +14,7 @@ use potok_core::store::{Store, Stores};
 use potok_core::{Failure, Record, Records};
 use potok_memory::{MemoryDisk, MemoryLog, MemoryStore};
 use potok_runtime::letters::Letters;
-use potok_runtime::tools::{Edit, Summary, Tools};
+use potok_runtime::tools::{Edit, KeyReader, Summary, Tools};
 use potok_runtime::{Ending, Runtime, Services, Signals};
 use potok_schemas::{Bytes, Codec, MemoryRegistry, Registry};
 use serde::{Deserialize, Serialize};
@@ -105,7 +105,7 @@ impl Stores for Scratch {
 pub(super) struct Rig {
     pub(super) log: Arc<MemoryLog>,
     yaml: String,
-    disk: Arc<MemoryDisk>,
+    pub(super) disk: Arc<MemoryDisk>,
     written: i64,
 }
 
@@ -210,6 +210,10 @@ impl Rig {
         Letters::open(plan(self.spec()), self.log.clone()).unwrap()
     }
 
+    pub(super) fn key_reader(&self) -> KeyReader {
+        KeyReader::new(plan(self.spec()), self.log.clone()).unwrap()
+    }
+
     pub(super) fn tools(&self) -> Tools {
         Tools::new(plan(self.spec()), self.log.clone(), Arc::new(Scratch)).unwrap()
     }
@@ -235,7 +239,7 @@ impl Rig {
             lines.push(String::from_utf8(line.to_vec()).unwrap());
             Ok::<_, Failure>(())
         };
-        self.tools().export(&names, None, collect).unwrap();
+        self.tools().export(&names, collect).unwrap();
         lines.sort();
         lines
     }
