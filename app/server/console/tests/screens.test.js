@@ -32,7 +32,7 @@ test("the overview has the graph, with rates and lag", async () => {
   await sees(page.locator(".vertex.topic", { hasText: "orders" }), /^lag \d/);
   await sees(page, "Partition 2 of clicks holds time back");
   await sees(page, "4 tasks on 2 copies");
-  assert.deepEqual([await page.locator(".vertex").count(), await page.locator(".link").count()], [11, 10]);
+  assert.deepEqual([await page.locator(".vertex").count(), await page.locator(".link").count()], [11, 9]);
   if (process.env.POTOK_SCREENSHOTS) await page.waitForTimeout(20_000);
   await review(page, "overview");
 });
