@@ -19,7 +19,7 @@ const VISIT: &str = "visit";
 pub(crate) struct Declared {
     pub(crate) function: &'static Function,
     /// There is none behind a launcher's description.
-    pub(crate) companion: Option<Arc<Companion>>,
+    companion: Option<Arc<Companion>>,
     /// Every change of any node's parameters has all of them checked, which must not wait for the companion each time.
     accepted: Mutex<HashSet<(bool, String)>>,
     registration: OnceLock<Registration>,
@@ -35,6 +35,10 @@ impl Declared {
         let named = |(_, kind): &(&str, FieldKind)| !matches!(kind, FieldKind::Params(_) | FieldKind::Dynamic(_));
         check_names(this.fields().into_iter().filter(named).map(|(name, _)| name))?;
         Ok(Box::leak(Box::new(this)))
+    }
+
+    pub(crate) fn companion(&self) -> &Companion {
+        self.companion.as_ref().expect("a plan that is only checked does not run")
     }
 
     pub(crate) fn registration(&'static self) -> &'static Registration {

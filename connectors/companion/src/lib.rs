@@ -4,6 +4,7 @@
 //! is one Rust type, whose fields are the engine's own state, timers and outputs. For a spec with no companion nothing
 //! is started, not even a thread.
 
+mod appetite;
 mod batch;
 mod catalog;
 mod columns;

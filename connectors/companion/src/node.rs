@@ -9,6 +9,7 @@ use potok_core::{
 };
 use potok_schemas::Packed;
 
+use crate::appetite::Appetite;
 use crate::batch::Lineup;
 use crate::declared::Declared;
 use crate::link::Call;
@@ -59,6 +60,7 @@ pub(crate) struct Remote {
     dynamic: Option<Dynamic<Object>>,
     pub(crate) lineup: Lineup,
     session: Option<Session>,
+    appetite: Appetite,
 }
 
 /// An open call, with the life of the companion that it goes to, and the dynamic parameters that it has been told.
@@ -107,6 +109,7 @@ impl Function for Remote {
             dynamic: bind(binding, next, function.dynamic.into()).pop(),
             lineup: Lineup::default(),
             session: None,
+            appetite: Appetite::new(declared.companion().launch.timeout.duration(), function.form() == Form::Row),
         }
     }
 
@@ -132,6 +135,10 @@ impl Relay for Remote {
 
     fn per_message(&self) -> bool {
         self.declared.function.form() == Form::Row
+    }
+
+    fn most_inputs(&self) -> usize {
+        self.appetite.inputs()
     }
 
     fn relay(&mut self, offer: &Offer<'_, Arrival>) -> Result<Handled> {
@@ -165,20 +172,22 @@ fn kind_of(failure: &Failure) -> FaultKind {
 impl Remote {
     /// Has a batch handled. After any trouble the call is dropped, since a late answer would be taken for the next one.
     fn call(&mut self, mut batch: Batch, offer: &Offer<'_, Arrival>) -> Result<Result<Reply, Failure>, Trouble> {
-        let companion = self.declared.companion.as_ref().expect("a plan that is only checked does not run");
+        let companion = self.declared.companion();
         let mut session = self.session(companion, offer.at(0).task())?;
         if let Some(dynamic) = self.dynamic.as_deref().filter(|dynamic| **dynamic != session.dynamic) {
             (batch.dynamic, session.dynamic) = (json(dynamic), dynamic.clone());
         }
-        let (began, mut request) = (Instant::now(), request::Kind::Batch(batch));
+        let (began, inputs, mut request) = (Instant::now(), batch.ports.len(), request::Kind::Batch(batch));
         let outcome = loop {
-            match session.exchange(companion, request, began)? {
+            let response = session.exchange(companion, request, began);
+            match response.inspect_err(|_| self.appetite.note(inputs, began.elapsed(), false))? {
                 response::Kind::Reply(reply) => break Ok(reply),
                 response::Kind::Failure(failure) => break Err(failure),
                 response::Kind::Ask(ask) => request = request::Kind::Answer(self.answer(&ask, offer)?),
             }
         };
         self.session = Some(session);
+        self.appetite.note(inputs, began.elapsed(), true);
         Ok(outcome)
     }
 

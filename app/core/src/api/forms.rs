@@ -89,6 +89,11 @@ pub trait Form<Marker>: Function {
     const WHOLE_BATCH: bool = false;
 
     #[doc(hidden)]
+    fn appetite(&self) -> Option<usize> {
+        None
+    }
+
+    #[doc(hidden)]
     fn run(&mut self, arrivals: &mut Arrivals<'_, Self::Input>, cx: &mut Context) -> Result;
 }
 

@@ -30,6 +30,9 @@ pub(crate) trait Node: Send {
 
     fn visitor(&mut self) -> Option<&mut Patrol>;
 
+    /// If its work is done in another process, the most inputs that it wants in a batch.
+    fn appetite(&self) -> Option<usize>;
+
     fn function(&mut self) -> &mut dyn Any;
 }
 
@@ -133,6 +136,10 @@ impl<F: Form<M>, M> Node for TypedNode<F, M> {
 
     fn visitor(&mut self) -> Option<&mut Patrol> {
         self.visitor.as_mut()
+    }
+
+    fn appetite(&self) -> Option<usize> {
+        self.function.appetite()
     }
 
     fn function(&mut self) -> &mut dyn Any {

@@ -26,6 +26,9 @@ pub trait Relay: Function {
     /// Whether the inputs are handled one at a time there.
     fn per_message(&self) -> bool;
 
+    /// The most inputs that it can have handled in good time.
+    fn most_inputs(&self) -> usize;
+
     /// Has the first few of the inputs handled, and applies all that they did but for timers.
     fn relay(&mut self, offer: &Offer<'_, Self::Input>) -> Result<Handled>;
 }
@@ -93,6 +96,10 @@ impl<F: Relay> Form<Relayed> for F {
     type Input = F::Input;
 
     const WHOLE_BATCH: bool = true;
+
+    fn appetite(&self) -> Option<usize> {
+        Some(self.most_inputs())
+    }
 
     fn run(&mut self, arrivals: &mut Arrivals<'_, F::Input>, cx: &mut Context) -> Result {
         let mut round = Vec::new();
@@ -163,11 +170,10 @@ impl<'a, I: Input> Queue<'a, I> {
     }
 
     /// Takes the inputs to offer next.
-    fn take(&mut self, cx: &Context) -> Vec<(I, Turn)> {
-        if self.early.is_empty() && self.most >= self.inputs.len() {
+    fn take(&mut self, most: usize, cx: &Context) -> Vec<(I, Turn)> {
+        if self.early.is_empty() && most >= self.inputs.len() {
             return std::mem::take(&mut self.inputs).into();
         }
-        let most = self.most;
         let next = || match (self.early.first_key_value(), self.inputs.front()) {
             (Some((early, _)), Some((_, turn))) if self.place(turn, cx) < *early => self.inputs.pop_front(),
             (Some(_), _) => self.early.pop_first().map(|(_, input)| input),
@@ -183,7 +189,7 @@ impl<'a, I: Input> Queue<'a, I> {
         arrivals: &mut Arrivals<'_, I>,
         cx: &mut Context,
     ) -> Result {
-        let inputs = self.take(cx);
+        let inputs = self.take(self.most.min(function.most_inputs()), cx);
         cx.handling = (inputs.len() == 1).then_some(inputs[0].1.stamp);
         let handled = function.relay(&Offer { inputs: &inputs, cx, horizons: &self.horizons })?;
         cx.handling = None;

@@ -69,6 +69,31 @@ computations:
 }
 
 #[test]
+fn it_stands_between_standard_functions_in_a_graph_and_across_a_repartition() {
+    let desk = Desk::new(
+        r#"
+streams:
+  in: { topic: in, format: json, key: key }
+  shaped: { key: key }
+  out: { topic: out, format: json }
+computations:
+  first:
+    input: in
+    output: shaped
+    steps:
+      - map:
+          fields: { key: "'b'", act: "'echo'", value: { price: price, at: "timestamp('2024-01-02T03:04:05Z')" } }
+  second:
+    nodes:
+      a: { function: guest, input: shaped, outputs: { out: echoed } }
+      b: { function: map, input: echoed, params: { value: "[price * 2, at]" }, outputs: { output: out } }
+"#,
+    );
+    let run = desk.run(&[("in", &[json!({ "key": "a", "price": 1.25 })])], 0);
+    assert_eq!(run.json_lines(), [json!({ "topic": "out", "key": "b", "value": [2.5, "2024-01-02T03:04:05Z"] })]);
+}
+
+#[test]
 fn joined_state_is_read_under_the_key_and_under_any_other() {
     let desk = Desk::new(
         "

@@ -30,6 +30,12 @@ fn one_that_hangs_is_killed_and_started_again() {
 }
 
 #[test]
+fn a_slow_function_gets_batches_that_it_can_finish_within_the_timeout() {
+    let run = Desk::with(json!({ "timeout": "2s" }), &[], GUEST).run(&[("in", &vec![order("dawdle"); 60])], 0);
+    assert_eq!(printed(&run, "out", "value"), Vec::from_iter(1..=60));
+}
+
+#[test]
 fn what_no_retry_can_mend_stops_the_worker() {
     for (act, words) in [
         ("upgrade", "the companion came back with another function `guest`"),

@@ -18,11 +18,11 @@ fn the_ledger_is_exact_while_the_companion_and_the_worker_are_killed_in_turn() {
     let kafka = Kafka::shared();
     let mut ledger = Ledger::with_payments(&kafka, 5_000);
     let pipeline = &mut ledger.pipeline;
-    // These options halve the time that each start takes.
+    // These options shorten each start.
     let command = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m", "-jar", jar.trim()];
     pipeline.configure("companion", json!({ "command": command }));
     pipeline.configure("kafka", short_timeouts());
-    pipeline.use_registry(&Registry::shared());
+    pipeline.use_registry(Registry::shared());
     let instance = pipeline.instance("a").program(program("potok")).env("PATH", std::env::var("PATH").unwrap());
     let (name, input, letters) =
         (pipeline.name.clone(), pipeline.topic("payments"), pipeline.topic("ledger-dead-letters"));

@@ -40,7 +40,8 @@ impl Stage {
 
     fn run_batch(&mut self, outbox: &mut Outbox) -> Result<bool, Fault> {
         let had_backlog = self.cx.backlog;
-        let limits = [self.fitting, self.limits.batch_size, self.pace.most_inputs(), self.allowed(self.cx.now)];
+        let fitting = self.nodes.iter().filter_map(|node| node.appetite()).fold(self.fitting, usize::min);
+        let limits = [fitting, self.limits.batch_size, self.pace.most_inputs(), self.allowed(self.cx.now)];
         let (mut most, mut wakes) = (if had_backlog { 0 } else { limits.into_iter().min().unwrap_or(0) }, None);
         loop {
             self.decode(most);

@@ -30,6 +30,8 @@ use metronome::Metronome;
 use pace::Pace;
 pub(super) use setback::Narrowing;
 
+/// The default `batch_size` of a stage that calls another process. A call costs as much as a few hundred inputs.
+const RELAYED_BATCH: usize = 5_000;
 /// How long state is measured after each batch, once an entry could not be written, in milliseconds.
 const MEASURE_FOR: i64 = 60_000;
 
@@ -289,11 +291,13 @@ impl Stage {
         self.for_parts(|part, cx| part.configure(&settings(&cx.node().id)));
         self.for_parts(|part, _| part.arrange(instances_in(values)));
         self.metronomes.iter_mut().for_each(|metronome| metronome.configure(values));
-        let limits = self
-            .plan
-            .computations
-            .iter()
-            .map(|name| settings(&crate::plan::limits_of(name)).parse().unwrap_or_default());
+        let relays = self.nodes.iter().any(|node| node.appetite().is_some());
+        let limits = self.plan.computations.iter().map(|name| {
+            let given = settings(&crate::plan::limits_of(name));
+            let limits: Limits = given.parse().unwrap_or_default();
+            let is_usual = !relays || given.values().contains_key("batch_size");
+            if is_usual { limits } else { Limits { batch_size: RELAYED_BATCH, ..limits } }
+        });
         let tighter = |a: Limits, b: Limits| Limits {
             batch_size: a.batch_size.min(b.batch_size),
             rate: a.rate.into_iter().chain(b.rate).min(),

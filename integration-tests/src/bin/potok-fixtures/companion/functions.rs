@@ -114,6 +114,7 @@ fn obey(open: &Open, row: &mut Row<'_>) -> Outcome {
         "flake" => return Err((FailureKind::Retry, "the database is away".to_owned())),
         "misfit" => return Err((FailureKind::Stop, "state `count` is not a Count".to_owned())),
         "garble" => out.inputs.extend(u32::MAX.to_le_bytes()),
+        "dawdle" => std::thread::sleep(std::time::Duration::from_millis(40)),
         "hang" => loop {
             std::thread::park();
         },
