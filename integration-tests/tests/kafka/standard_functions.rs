@@ -1,13 +1,49 @@
 //! The examples that have no Rust, on the stock program.
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
 use apache_avro::Schema;
 use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::types::Value as Avro;
 use potok::Value;
-use potok_integration_tests::{Kafka, PARTITIONS, Pipeline, Record, Registry, program, wait_until};
+use potok_integration_tests::{Kafka, PARTITIONS, Pipeline, Record, Registry, program, repository, wait_until};
 use serde_json::json;
+
+/// What a program prints, in a folder with these files. `EXAMPLES` stands for their folder.
+fn printed(name: &str, arguments: &str, files: &[(&str, &[&str])]) -> String {
+    let (folder, examples) = (tempfile::tempdir().unwrap(), repository().join("config/examples"));
+    files.iter().for_each(|(name, lines)| std::fs::write(folder.path().join(name), lines.join("\n")).unwrap());
+    let arguments = arguments.split(' ').map(|word| word.replace("EXAMPLES", examples.to_str().unwrap()));
+    let output = Command::new(program(name)).args(arguments).current_dir(&folder).env_clear().output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn both_examples_run_on_files_and_pass_their_cases() {
+    let sale = r#"{"id":1,"store":"s1","status":"paid","quantity":2,"price":0.10,"at":"2024-05-01T10:00:30Z"}"#;
+    let files = [("sales", &[sale, sale][..]), ("stores", &[r#"{"id":"s1","name":"Harbour"}"#])];
+    let minute = r#"{"minute":"2024-05-01T10:00:00Z","sales":1,"revenue":0.20,"dearest":0.10,"store":"Harbour","city":null}"#;
+    let out = printed("potok", "run EXAMPLES/store-sales.yaml --input sales=sales stores=stores", &files);
+    assert_eq!(out, format!("{{\"topic\":\"store-minutes\",\"key\":\"s1\",\"value\":{minute}}}\n"));
+
+    let order = r#"{"op":"c","after":{"id":1,"customer_id":7,"total":123456789012345678.90,"placed_at":5}}"#;
+    let files = [("orders", &[order][..]), ("customers", &[r#"{"op":"r","after":{"id":7,"name":"Ann","credit_limit":1}}"#])];
+    let row = r#"{"order":1,"customer":"Ann","total":"123456789012345678.90","over_limit":true,"placed_at":5}"#;
+    let out = printed("potok", "run EXAMPLES/customer-orders.yaml --input order_changes=orders customer_changes=customers", &files);
+    assert_eq!(out, format!("{{\"topic\":\"customer-orders\",\"key\":\"1\",\"value\":{row}}}\n"));
+
+    let report = printed("potok", "test EXAMPLES/store-sales.yaml EXAMPLES/customer-orders.yaml", &[]);
+    assert!(report.ends_with("5 passed, 0 failed, 0 refused\n"), "{report}");
+}
+
+#[test]
+fn a_program_has_the_standard_functions_but_for_those_that_it_names_itself() {
+    assert_eq!(printed("potok-examples", "functions filter", &[]), printed("potok", "functions filter", &[]));
+    assert!(printed("potok", "functions", &[]).contains("\nlatest  Keeps each key's latest value"));
+    assert!(printed("potok-examples", "functions latest", &[]).contains("state: held"));
+}
 
 #[test]
 fn store_sales_totals_each_minute_across_a_crash() {

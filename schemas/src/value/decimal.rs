@@ -6,7 +6,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use bigdecimal::num_bigint::BigInt;
-use bigdecimal::num_traits::{Signed, ToPrimitive, Zero};
+use bigdecimal::num_traits::{ToPrimitive, Zero};
 use bigdecimal::{BigDecimal, RoundingMode};
 
 use super::Text;
@@ -185,11 +185,6 @@ impl Decimal {
     pub fn rounded(&self, places: u16) -> Option<Decimal> {
         let number = self.big().filter(|_| i64::from(places) <= MOST_DIGITS)?;
         Decimal::of_big(&number.with_scale_round(places.into(), RoundingMode::HalfUp))
-    }
-
-    /// Whether it is less than zero.
-    pub fn is_negative(&self) -> bool {
-        self.big().is_some_and(|number| number.is_negative())
     }
 }
 

@@ -86,6 +86,14 @@ fn every_avro_type_passes_through_a_value_and_through_state() {
     );
 }
 
+#[test]
+fn the_stored_form_of_decimals_and_times_never_changes() {
+    let bytes = b"\x93\xd6\x101.10\xc7\x0a\x11\x02\x03\0\0\0\0\0\0\0\x01\xd7\x12\0\0\0\0\0\0\0\x05";
+    let read: Value = decode_internal(bytes).unwrap();
+    assert_eq!(read.to_string(), r#"[1.10,"1970-01-02","0.000000005s"]"#);
+    assert_eq!(encoded(&mut Codec::internal(), &read), bytes);
+}
+
 fn random_json(random: &mut Rng, depth: u32) -> String {
     let space = [" ", "", "", "\n\t"][random.usize(..4)];
     let mut many = |each: &dyn Fn(&mut Rng, usize) -> String| {
