@@ -84,6 +84,9 @@ pub(super) struct Run {
     /// Where other copies and `status` reach this one [default: where it listens]
     #[arg(long, env = "POTOK_HTTP_ADVERTISE", value_name = "HOST[:PORT]")]
     pub(super) http_advertise: Option<Advertise>,
+    /// Each line of those files is a whole record, as `tail` prints it
+    #[arg(long, requires = "input")]
+    pub(super) records: bool,
     /// Use no broker, as with `--input`, for a pipeline that generates its own input
     #[arg(long)]
     local: bool,

@@ -109,7 +109,7 @@ pub(crate) fn main(app: &App, arguments: impl IntoIterator<Item = impl Into<OsSt
 fn execute(app: &App, command: Command) -> Result<(), Exit> {
     match command {
         Command::Run(run) if !run.is_local() => run::on_kafka(app, &run),
-        Command::Run(run) => crate::local::run(app, run.pipeline.load()?, &run.input),
+        Command::Run(run) => crate::local::run(app, run.pipeline.load()?, &run.input, run.records),
         Command::Produce(command) => produce::run(app, &command),
         Command::Tail(arguments) => tail::run(app, &arguments),
         Command::Test(arguments) => test::run(app, arguments),

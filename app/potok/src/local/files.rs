@@ -22,6 +22,7 @@ const WINDOW: usize = 4 << 20;
 pub(super) struct Source {
     pub(super) topic: usize,
     paths: Vec<PathBuf>,
+    whole_records: bool,
     /// An offset, with its file and line, wherever lines and offsets do not go up together.
     landmarks: Mutex<Vec<(i64, usize, i64)>>,
 }
@@ -46,11 +47,12 @@ pub(crate) fn open(path: &Path) -> io::Result<BufReader<Box<dyn Read>>> {
 
 impl Source {
     /// One for each topic that the pipeline does not write. An input names the topic or its stream.
-    pub(super) fn all(plan: &Plan, inputs: &[FileInput]) -> Result<Vec<Arc<Self>>, Exit> {
+    pub(super) fn all(plan: &Plan, inputs: &[FileInput], whole_records: bool) -> Result<Vec<Arc<Self>>, Exit> {
         let topics =
             || plan.topics.iter().enumerate().filter(|(index, topic)| !topic.written && !plan.is_ticks(*index));
-        let mut sources: Vec<_> =
-            topics().map(|(topic, _)| Self { topic, paths: Vec::new(), landmarks: Mutex::default() }).collect();
+        let mut sources: Vec<_> = topics()
+            .map(|(topic, _)| Self { topic, paths: Vec::new(), whole_records, landmarks: Mutex::default() })
+            .collect();
         for FileInput { topic: wanted, path } in inputs {
             let by_stream = || topics().position(|(_, topic)| topic.stream.as_ref() == Some(wanted));
             let Some(source) = topics().position(|(_, topic)| *topic.name == *wanted).or_else(by_stream) else {
@@ -77,6 +79,7 @@ impl Source {
     pub(super) fn feed(&self, plan: &Plan, log: &MemoryLog, paced: bool) -> Result<(), Exit> {
         let topic = &plan.topics[self.topic];
         let (mut lines, mut offset) = (Lines::new(plan, topic, potok_runtime::now()), 0);
+        lines.whole_records = self.whole_records;
         for (file, path) in self.paths.iter().enumerate() {
             let unreadable = |error| Exit::Failed(format!("cannot read {}: {error}", name(path)));
             let (mut reader, mut last_taken) = (open(path).map_err(unreadable)?, -1);

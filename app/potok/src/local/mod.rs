@@ -25,7 +25,7 @@ use files::Source;
 use printer::Printer;
 use wind_down::WindDown;
 
-pub(crate) fn run(app: &App, mut spec: Spec, inputs: &[FileInput]) -> Result<(), Exit> {
+pub(crate) fn run(app: &App, mut spec: Spec, inputs: &[FileInput], whole_records: bool) -> Result<(), Exit> {
     spec.forget_topic_settings();
     // A file that is slow to come is not idle.
     spec.time.idle_after = Span::from_millis(i64::MAX / 4);
@@ -35,7 +35,7 @@ pub(crate) fn run(app: &App, mut spec: Spec, inputs: &[FileInput]) -> Result<(),
         log.create(&topic.name, Some(1), topic.role.cleanup())?;
         log.supply(&topic.name, if topic.written { Supply::Live } else { Supply::Pending })?;
     }
-    let sources = Source::all(&plan, inputs)?;
+    let sources = Source::all(&plan, inputs, whole_records)?;
     let directory =
         tempfile::tempdir().map_err(|error| Exit::Failed(format!("cannot make a directory for state: {error}")))?;
     let signals = stop_on_signal()?;
