@@ -262,14 +262,18 @@ impl Log for KafkaLog {
     }
 
     fn writer(&self, name: &str, limits: WriteLimits) -> Result<Box<dyn Writer>, Failure> {
-        let producer = Producer::new(&self.settings.producer(Some(name), limits), self.reporter.clone())?;
-        let id = self.settings.is_transactional().then_some(name);
-        Ok(Box::new(KafkaWriter::new(producer, id, self.tasks.clone())?))
+        let (config, is_transactional) = (self.settings.producer(Some(name), limits), self.settings.is_transactional());
+        let producer = if is_transactional {
+            Producer::transactional(&config, &self.reporter, name)
+        } else {
+            Producer::new(&config, self.reporter.clone())
+        };
+        Ok(Box::new(KafkaWriter::new(producer?, is_transactional, self.tasks.clone())))
     }
 
     fn editor(&self, name: &str, limits: WriteLimits, timeout: Duration) -> Result<Box<dyn Editor>, Failure> {
-        let producer = Producer::new(&self.settings.editor(name, limits, timeout), self.reporter.clone())?;
-        Ok(Box::new(KafkaEditor::new(producer, GroupMetadata::of(self.stable.client()), self.tasks.clone())?))
+        let producer = Producer::transactional(&self.settings.editor(name, limits, timeout), &self.reporter, name)?;
+        Ok(Box::new(KafkaEditor::new(producer, GroupMetadata::of(self.stable.client()), self.tasks.clone())))
     }
 
     fn join(&self, instance: &str) -> Result<Box<dyn Membership>, Failure> {

@@ -17,9 +17,8 @@ pub(crate) struct KafkaEditor {
 }
 
 impl KafkaEditor {
-    pub(crate) fn new(producer: Producer, group: GroupMetadata, tasks: Arc<str>) -> Result<Self, Failure> {
-        producer.init_transactions().map_err(|error| error.failure("start transactions"))?;
-        Ok(Self { producer, group, tasks, is_open: false })
+    pub(crate) fn new(producer: Producer, group: GroupMetadata, tasks: Arc<str>) -> Self {
+        Self { producer, group, tasks, is_open: false }
     }
 }
 

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use potok_core::Failure;
-use potok_core::log::{Acl, Generation, Operation, Resource, Shipment, Transaction, Writer};
+use potok_core::log::{Generation, Shipment, Transaction, Writer};
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
@@ -27,13 +27,9 @@ pub(crate) struct KafkaWriter {
 }
 
 impl KafkaWriter {
-    pub(crate) fn new(producer: Producer, transactional_id: Option<&str>, tasks: Arc<str>) -> Result<Self, Failure> {
-        if let Some(id) = transactional_id {
-            let acl = Acl(Operation::Write, Resource::TransactionalId(id));
-            producer.init_transactions().map_err(|error| error.failure_under(acl, "start transactions"))?;
-        }
+    pub(crate) fn new(producer: Producer, is_transactional: bool, tasks: Arc<str>) -> Self {
         let producer = Arc::new(producer);
-        Ok(Self { courier: transactional_id.map(|_| Courier::new(&producer)), producer, tasks, spent: false })
+        Self { courier: is_transactional.then(|| Courier::new(&producer)), producer, tasks, spent: false }
     }
 
     fn offsets(&self, transaction: &Transaction) -> TopicPartitionList {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use potok_core::log::Acl;
+use potok_core::log::{Acl, Operation, Resource};
 use potok_core::{Failure, Record, Records};
 use rdkafka::bindings::rd_kafka_vtype_t::*;
 use rdkafka::bindings::*;
@@ -23,6 +23,7 @@ use crate::settings::refused;
 /// No transactional call may wait for ever: a coordinator can stay away.
 const TIMEOUT_MS: i32 = 10_000;
 const START_TIMEOUT_MS: i32 = 5_000;
+const START_STEP_MS: i32 = 30;
 /// Records that take less than this fill no batch.
 const LESS_THAN_A_BATCH: usize = 100 << 10;
 /// How many records of state are queued in one call.
@@ -38,11 +39,13 @@ pub(crate) struct ProducerError {
     detail: String,
     /// Whether the transaction is sure not to be committed, and the producer can go on once it is aborted.
     pub(crate) requires_abort: bool,
+    /// Whether the same call may be made again.
+    is_retriable: bool,
 }
 
 impl ProducerError {
     pub(crate) fn new(code: Code, detail: impl Display) -> Self {
-        Self { code, detail: detail.to_string(), requires_abort: false }
+        Self { code, detail: detail.to_string(), requires_abort: false, is_retriable: false }
     }
 
     /// Whether the group has refused the offsets, which says nothing against the producer.
@@ -52,11 +55,6 @@ impl ProducerError {
 
     pub(crate) fn failure(self, doing: impl Display) -> Failure {
         classify(doing, self.code, self.detail)
-    }
-
-    /// The failure of a call that takes this ACL.
-    pub(crate) fn failure_under(self, acl: Acl<'_>, doing: impl Display) -> Failure {
-        classify_under(acl, doing, self.code, self.detail)
     }
 }
 
@@ -89,6 +87,28 @@ impl Producer {
             note(event, &mut noted.lock())
         })?;
         Ok(Self { topics: Mutex::default(), deliveries, unflushed: AtomicUsize::new(0), client, unanswered })
+    }
+
+    /// A producer that has fenced all earlier ones of its name, and ended their open transaction.
+    ///
+    /// While a broker aborts that transaction it turns the request down, and librdkafka asks again only after half a
+    /// second. A new client asks at once.
+    pub(crate) fn transactional(config: &ClientConfig, reporter: &Reporter, name: &str) -> Result<Self, Failure> {
+        let (mut producer, began) = (Self::new(config, reporter.clone())?, Instant::now());
+        loop {
+            // SAFETY: the client is live, and the error is ours. After a timeout, the next call goes on waiting.
+            match unsafe { producer.outcome(rd_kafka_init_transactions(producer.client.get(), START_STEP_MS)) } {
+                Ok(()) => return Ok(producer),
+                Err(error) if !error.is_retriable || began.elapsed().as_millis() > START_TIMEOUT_MS as u128 => {
+                    let acl = Acl(Operation::Write, Resource::TransactionalId(name));
+                    return Err(classify_under(acl, "start transactions", error.code, error.detail));
+                }
+                Err(error) if error.code == Code::ConcurrentTransactions => {
+                    producer = Self::new(config, reporter.clone())?
+                }
+                Err(_) => {}
+            }
+        }
     }
 
     /// Queues the records, and waits while the queue is full.
@@ -217,11 +237,7 @@ impl Producer {
         self.unanswered.transactional.load(Ordering::SeqCst) != 0
     }
 
-    // SAFETY, for the five calls below: the client and the arguments are live, and the error is ours.
-
-    pub(crate) fn init_transactions(&self) -> Result<(), ProducerError> {
-        unsafe { self.outcome(rd_kafka_init_transactions(self.client.get(), START_TIMEOUT_MS)) }
-    }
+    // SAFETY, for the four calls below: the client and the arguments are live, and the error is ours.
 
     pub(crate) fn begin(&self) -> Result<(), ProducerError> {
         self.deliveries.lock().error = None;
@@ -260,8 +276,10 @@ impl Producer {
         let (code, detail) =
             unsafe { (rd_kafka_error_code(error.get()).into(), text(rd_kafka_error_string(error.get()))) };
         let requires_abort = unsafe { rd_kafka_error_txn_requires_abort(error.get()) } != 0;
+        let is_retriable = unsafe { rd_kafka_error_is_retriable(error.get()) } != 0;
         Err(ProducerError {
             requires_abort,
+            is_retriable,
             ..self.earlier_error().unwrap_or_else(|| ProducerError::new(code, detail))
         })
     }
