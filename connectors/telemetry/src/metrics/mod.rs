@@ -32,7 +32,7 @@ struct Instruments {
     status: Arc<RwLock<Status>>,
     /// The functions' own metrics that have an instrument, and whether each is a counter.
     known: BTreeSet<(String, bool)>,
-    _provider: SdkMeterProvider,
+    provider: SdkMeterProvider,
 }
 
 impl Instruments {
@@ -49,7 +49,7 @@ impl Instruments {
             meter: provider.meter("potok"),
             status: Arc::default(),
             known: BTreeSet::new(),
-            _provider: provider,
+            provider,
         };
         for metric in CATALOGUE {
             instruments.observe(metric.name.to_owned(), metric.counter, metric.unit, metric.help, metric.read);
@@ -120,6 +120,13 @@ impl Instruments {
             }
         }
         *self.status.write() = status;
+    }
+}
+
+impl Drop for Instruments {
+    /// A provider that is only dropped logs that.
+    fn drop(&mut self) {
+        drop(self.provider.shutdown());
     }
 }
 

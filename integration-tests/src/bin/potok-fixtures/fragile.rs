@@ -32,6 +32,9 @@ impl Process for Fragile {
 
     fn process(&mut self, input: FragileInput, at: At) -> Result {
         let text = if let FragileInput::Text(text) = input { text } else { "rang".to_owned() };
+        if text == "hang" {
+            std::thread::sleep(std::time::Duration::MAX);
+        }
         let huge = |wanted: &str| if text == wanted { "x".repeat(2 << 20) } else { String::new() };
         let seen = self.seen.entry(at);
         seen.push(huge("huge state"));

@@ -22,6 +22,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Runtime;
 use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use tokio_rustls::rustls::{RootCertStore, ServerConfig, server::WebPkiClientVerifier};
+use tonic::codec::CompressionEncoding::Gzip;
 use tonic::service::Routes;
 use tonic::transport::{Server, server::TcpIncoming};
 use tonic::{Request, Response, Status};
@@ -55,8 +56,8 @@ impl Collector {
         let (metrics, traces) = (inbox.clone(), inbox.clone());
         let metrics = async move |headers, body: Bytes| metrics.take_metrics(&headers, Message::decode(body).unwrap());
         let traces = async move |headers, body: Bytes| traces.take_spans(&headers, Message::decode(body).unwrap());
-        let grpc =
-            Routes::new(MetricsServiceServer::new(inbox.clone())).add_service(TraceServiceServer::new(inbox.clone()));
+        let grpc = Routes::new(MetricsServiceServer::new(inbox.clone()).accept_compressed(Gzip))
+            .add_service(TraceServiceServer::new(inbox.clone()).accept_compressed(Gzip));
         let both = grpc.into_axum_router().route("/v1/metrics", post(metrics)).route("/v1/traces", post(traces));
         let server = Server::builder().accept_http1(true).add_routes(both.into());
         runtime.spawn(server.serve_with_incoming(TcpIncoming::from(listener)));

@@ -1,18 +1,20 @@
 //! What the metrics say when something is wrong, or changes.
 
-use potok_integration_tests::{PARTITIONS, Proxy, Record};
+use potok_integration_tests::{Kafka, PARTITIONS, Proxy, Record, wait_until};
+use serde_json::json;
 
 use super::collector::{Collector, labels};
 use super::traces::{SAMPLED, await_spans, with_parent};
 use crate::alarms::{LATE, ON_TIME, direct, event, rang, timer};
-use crate::fixtures::{TASKS, short_timeouts};
+use crate::fixtures::{Latest, TASKS, junk, short_timeouts};
 use crate::scenario::{Scenario, keys, round};
 
+const FRAGILE: &str = "it: { function: fragile, input: in, timers: { bell: wall_clock } }";
 const NUMBER: &str = "number: { function: number, input: in }";
 
 #[test]
 fn a_bad_record_shows_as_a_blocked_task_with_its_lag_and_then_as_a_dead_letter() {
-    let run = Scenario::new(PARTITIONS, "it: { function: fragile, input: in, timers: { bell: wall_clock } }");
+    let run = Scenario::new(PARTITIONS, FRAGILE);
     let (collector, record) = (Collector::start(), |value| Record::new("private-key", value).in_partition(2));
     // The first is in a batch that is taken back, and is counted and traced once all the same.
     run.write([with_parent(record("a"), SAMPLED), with_parent(record("bad"), SAMPLED), record("b"), record("c")]);
@@ -62,7 +64,6 @@ fn the_slowest_partition_holds_time_back_and_timers_and_late_messages_are_counte
         ],
     );
     run.finish(&mut process);
-    assert_eq!(collector.value("a", "potok.phase phase=stopping"), Some(1.0), "the exit sends the last values");
 
     copy.wipe();
     let _process = copy.start();
@@ -115,4 +116,48 @@ fn an_outage_shows_while_it_lasts_and_then_as_a_lost_session() {
     collector.await_values("a", &[("potok.kafka.up", 0), ("potok.phase phase=joining", 1), ("potok.ready", 1)]);
     proxy.reconnect();
     collector.await_positive("a", &["potok.rebalances cause=session_lost", "potok.kafka.up"]);
+}
+
+#[test]
+fn a_restore_that_waits_shows_how_far_it_is_and_the_lag_behind_it() {
+    let (kafka, collector) = (Kafka::shared(), Collector::start());
+    let mut latest = Latest::new(&kafka);
+    let copy = collector.watch(latest.pipeline.instance("a"));
+    latest.write_round();
+    latest.pipeline.instance("earlier").run_to_end(0);
+    let open = kafka.begin().write(&latest.changelog, junk("never committed"));
+    latest.write_round();
+
+    let _process = copy.start();
+    collector.await_positive("a", &["potok.restore.remaining", "potok.tasks phase=restoring", "potok.input.lag"]);
+    collector.await_values("a", &[("potok.ready", 0), ("potok.phase phase=active", 1)]);
+    wait_until("a part to be restored", || {
+        collector.value("a", "potok.restore.progress task=0").is_some_and(|share| 0.0 < share && share < 1.0)
+    });
+    open.abort();
+    collector.await_values("a", &[("potok.ready", 1), ("potok.restore.remaining", 0), ("potok.input.lag", 0)]);
+}
+
+#[test]
+fn a_task_is_retrying_while_its_service_is_down() {
+    let (mut run, collector) = (Scenario::new(1, "it: { function: dependent, input: in }"), Collector::start());
+    let file = run.pipeline.file("up", "");
+    run.pipeline.configure("services", json!({ "flaky": { "type": "flaky", "file": file } }));
+    std::fs::remove_file(file).unwrap();
+    run.ask(round("", "1"));
+    let _process = collector.watch(run.instance("a")).start();
+    collector.await_values("a", &[("potok.tasks phase=retrying", 1), ("potok.node.outputs", 0)]);
+    collector.await_positive("a", &["potok.node.time"]);
+    run.pipeline.file("up", "");
+    collector.await_values("a", &[("potok.tasks phase=running", 1), ("potok.node.outputs", keys().count())]);
+}
+
+#[test]
+#[ignore = "takes half a minute: integration-tests/run --long"]
+fn a_task_whose_function_hangs_is_stalled_and_an_idle_one_is_not() {
+    let (run, collector) = (Scenario::new(2, FRAGILE), Collector::start());
+    run.write([Record::new("key", "hang").in_partition(1)]);
+    let _process = collector.watch(run.instance("a")).start();
+    collector.await_values("a", &[("potok.task.phase task=1 phase=stalled", 1), ("potok.input.lag", 1)]);
+    assert_eq!(collector.value("a", "potok.task.phase task=0 phase=running"), Some(1.0));
 }

@@ -2,5 +2,6 @@
 
 mod collector;
 mod figures;
+mod prometheus;
 mod settings;
 mod traces;

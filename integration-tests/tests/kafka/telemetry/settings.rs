@@ -1,7 +1,7 @@
 //! The variables that set telemetry and logs up.
 
 use potok_core::format::traceparent::TraceParent;
-use potok_integration_tests::{ClosedPort, Kafka, Record};
+use potok_integration_tests::{ClosedPort, Kafka, Record, wait_until};
 
 use super::collector::Collector;
 use super::traces::{SAMPLED, with_parent};
@@ -15,6 +15,20 @@ fn with_the_sdk_disabled_nothing_is_sent_and_the_header_passes_unchanged() {
     let outputs = run.pipeline.kafka.read_at_least(&run.output, 1);
     assert_eq!(outputs[0].header(TraceParent::HEADER).and_then(TraceParent::parse), Some(SAMPLED));
     assert!(collector.spans().is_empty() && collector.export("a").series.is_empty());
+}
+
+#[test]
+fn a_short_run_sends_its_metrics_when_it_ends() {
+    let (run, collector) = (WordCount::new(&Kafka::shared()), Collector::start());
+    let copy = collector.watch(run.pipeline.instance("a")).env("OTEL_METRIC_EXPORT_INTERVAL", "3600000");
+    let copy = copy.env("OTEL_SERVICE_NAME", "named").env("OTEL_RESOURCE_ATTRIBUTES", "service.name=other,team=blue");
+    // On a busy machine an exit may give the collector up.
+    wait_until("a run's last export", || {
+        assert_eq!(copy.run_to_end(0).events("MeterProvider").len(), 0);
+        collector.value("a", "potok.phase phase=stopping") == Some(1.0)
+    });
+    let resource = collector.export("a").resource;
+    assert_eq!([&resource["service.name"], &resource["team"]], ["named", "blue"]);
 }
 
 #[test]

@@ -81,16 +81,20 @@ fn trace_a_line(configure: impl FnOnce(&Collector, Instance) -> Instance) {
     assert_eq!(collector.export("a").resource["service.name"], pipeline.name);
     process.stop();
     assert_eq!(collector.spans().len(), 9);
+    assert!(!process.log().contains("letmein"), "a header's value is in the log");
 }
 
 #[test]
 fn a_sampled_message_is_traced_across_a_repartition_by_http() {
-    trace_a_line(Collector::watch);
+    trace_a_line(|collector, copy| collector.watch(copy).env("POTOK_LOG", "trace"));
 }
 
 #[test]
 fn a_sampled_message_is_traced_across_a_repartition_by_grpc() {
-    trace_a_line(|collector, copy| collector.watch(copy).env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"));
+    trace_a_line(|collector, copy| {
+        let copy = collector.watch(copy).env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc");
+        copy.env("OTEL_EXPORTER_OTLP_COMPRESSION", "gzip").env("POTOK_LOG", "trace")
+    });
 }
 
 #[test]
