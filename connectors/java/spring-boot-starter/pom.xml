@@ -62,7 +62,7 @@
   </build>
 
   <profiles>
-    <!-- A build without tests does not fetch Kotlin's compiler. -->
+    <!-- A build without tests fetches neither Kotlin's compiler nor its linter. -->
     <profile>
       <id>kotlin-tests</id>
       <activation>
@@ -84,6 +84,19 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+          <plugin>
+            <groupId>com.github.gantsign.maven</groupId>
+            <artifactId>ktlint-maven-plugin</artifactId>
+            <version>3.7.1</version>
+            <executions>
+              <execution>
+                <goals><goal>check</goal></goals>
+              </execution>
+            </executions>
+            <configuration>
+              <testSourceRoots>${project.basedir}/src/test/kotlin</testSourceRoots>
+            </configuration>
           </plugin>
         </plugins>
       </build>

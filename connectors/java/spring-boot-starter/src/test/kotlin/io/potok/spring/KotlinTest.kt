@@ -18,11 +18,19 @@ import java.time.Duration
 import java.time.Instant
 
 @JvmRecord
-data class View(val page: String, val seconds: Int)
+data class View(
+    val page: String,
+    val seconds: Int,
+)
 
-data class Visit(val pages: MutableList<String> = mutableListOf(), var seconds: Int = 0)
+data class Visit(
+    val pages: MutableList<String> = mutableListOf(),
+    var seconds: Int = 0,
+)
 
-data class Settings(val gap: Duration = Duration.ofSeconds(30))
+data class Settings(
+    val gap: Duration = Duration.ofSeconds(30),
+)
 
 class Wording {
     fun of(visit: Visit) = "${visit.pages} in ${visit.seconds} s"
@@ -36,14 +44,21 @@ class CloseVisits(
     private val wording: Wording,
     private val summaries: Output<String>,
 ) : RowFunction<View> {
-    override fun process(message: View, at: At) {
+    override fun process(
+        message: View,
+        at: At,
+    ) {
         val open = visit.get(at) ?: Visit().also { visit.set(at, it) }
         open.pages += message.page
         open.seconds += message.seconds
         timeout.reset(at, at.time() + settings.get(at).gap)
     }
 
-    override fun onTimer(timer: Timer, due: Instant, at: At) = summaries.emit(at, wording.of(visit.take(at)))
+    override fun onTimer(
+        timer: Timer,
+        due: Instant,
+        at: At,
+    ) = summaries.emit(at, wording.of(visit.take(at)))
 }
 
 class KotlinTest {
