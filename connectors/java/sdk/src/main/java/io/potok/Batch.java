@@ -17,9 +17,6 @@ public interface Batch<T> {
     /** Stands for all the messages, as the parents of one output. Its key and state are the first message's. */
     At all();
 
-    /**
-     * Gives each message to the handler, and blames an exception on that message. The batch's timers, tombstones and
-     * visits go to the function's own methods in their places. If this is never called, they come after the batch.
-     */
+    /** Gives each message to the handler, and blames an exception on that message. */
     void each(RowFunction<? super T> handler) throws Exception;
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.potok.testing.Emitted;
 import io.potok.testing.Harness;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -39,11 +40,32 @@ class BatchFunctionTest {
     private final Harness share = Harness.of(Share.class);
 
     @Test
-    void itSeesAllMessagesAndTheOtherInputsInTheirPlaces() {
+    void itSeesAllMessagesAtOnce() {
         Instant early = Instant.ofEpochSecond(1);
         share.send("a", early.plusSeconds(1), 1).send("b", null).send("a", early, 4).advanceWatermark(early);
-        assertThat(share.take("shares")).containsExactly("100 of 5", "tombstone", "25 of 5", "bell, with 1 left");
+        assertThat(share.take("shares")).containsExactly("100 of 5", "25 of 5", "tombstone", "bell, with 1 left");
         assertThat(share.takeRecords("totals")).containsExactly(new Emitted<>("a", "[a, a] 5", early, List.of()));
+    }
+
+    @Computation
+    record Copy(List<String> log) implements BatchFunction<Integer> {
+        @Override
+        public void process(Batch<Integer> batch) {
+            log.add("write " + batch.keys());
+        }
+
+        @Override
+        public void onTombstone(At at) {
+            log.add("delete " + at.key());
+        }
+    }
+
+    @Test
+    void aTombstoneKeepsItsPlaceAmongItsKeysMessages() {
+        List<String> log = new ArrayList<>();
+        Harness.of(Copy.class, log).send("a", 1).send("a", null).send("b", 2).send("a", 3).send("c", 4).run();
+        assertThat(log).containsExactly("write [a, b]", "delete a", "write [a, c]");
+        assertThat(share.send("a", null).send("a", 1).run().take("shares")).containsExactly("tombstone", "100 of 1");
     }
 
     @Test

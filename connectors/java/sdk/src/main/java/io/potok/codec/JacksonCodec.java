@@ -1,6 +1,7 @@
 package io.potok.codec;
 
 import io.potok.SetupException;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.function.Function;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
@@ -39,9 +41,16 @@ final class JacksonCodec extends Codec {
 
     /** The mapper, made to treat times and fractions as the other codecs do. */
     static JsonMapper adapt(JsonMapper mapper) {
-        SimpleModule times = new SimpleModule("potok")
+        SimpleModule scalars = new SimpleModule("potok")
                 .addDeserializer(Instant.class, fromText(Times::instant))
                 .addDeserializer(Duration.class, fromText(Times::duration))
+                .addDeserializer(BigDecimal.class, new ValueDeserializer<BigDecimal>() {
+                    @Override
+                    public BigDecimal deserialize(JsonParser in, DeserializationContext context) {
+                        return in.hasToken(JsonToken.VALUE_NUMBER_FLOAT) ? Scalars.decimal(in.getDoubleValue())
+                                : Scalars.decimal(in.getString());
+                    }
+                })
                 .addSerializer(Instant.class, new ValueSerializer<Instant>() {
                     @Override
                     public void serialize(Instant time, JsonGenerator out, SerializationContext context) {
@@ -49,7 +58,7 @@ final class JacksonCodec extends Codec {
                     }
                 });
         return mapper.rebuild()
-                .addModule(times)
+                .addModule(scalars)
                 .disable(DeserializationFeature.ACCEPT_FLOAT_AS_INT)
                 // A class whose fields Jackson cannot see would be stored as nothing.
                 .enable(SerializationFeature.FAIL_ON_EMPTY_BEANS)

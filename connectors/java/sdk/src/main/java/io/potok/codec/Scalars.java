@@ -1,6 +1,7 @@
 package io.potok.codec;
 
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
@@ -169,10 +170,23 @@ final class Scalars {
     private static BigDecimal decimal(Unpacker in) {
         return switch (in.next()) {
             case INTEGER -> new BigDecimal(in.readBigInteger());
-            case FLOAT -> parsed(Double.toString(in.readDouble()), "a decimal", BigDecimal::new);
-            case TEXT -> parsed(in.readText(), "a decimal", Scalars::modestDecimal);
+            case FLOAT -> decimal(in.readDouble());
+            case TEXT -> decimal(in.readText());
             default -> throw in.next().isNot("a decimal");
         };
+    }
+
+    static BigDecimal decimal(String text) {
+        return parsed(text, "a decimal", Scalars::modestDecimal);
+    }
+
+    /** A JSON number has been through a double, which is sure to keep only 15 digits. */
+    static BigDecimal decimal(double number) {
+        BigDecimal value = Double.isFinite(number) ? new BigDecimal(number, new MathContext(15)) : null;
+        if (value == null || value.doubleValue() != number) {
+            throw new Mismatch("the number " + number + " may have lost digits; write a decimal of over 15 as text");
+        }
+        return value.setScale(Math.max(0, value.stripTrailingZeros().scale()));
     }
 
     /** Null for one such as 1e999999999, on which a function's first sum would take all the memory. */

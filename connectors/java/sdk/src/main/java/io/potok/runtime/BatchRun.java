@@ -42,7 +42,7 @@ final class BatchRun {
         if (session.function instanceof RowFunction<?> rows) {
             runRows((RowFunction<Object>) rows);
         } else {
-            new WholeBatch(this).run((BatchFunction<Object>) session.function);
+            WholeBatch.run(this, (BatchFunction<Object>) session.function);
         }
         checkDoom();
         return finish();

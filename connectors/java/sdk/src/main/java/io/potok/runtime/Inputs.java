@@ -1,6 +1,7 @@
 package io.potok.runtime;
 
 import io.potok.protocol.Batch;
+import java.nio.ByteBuffer;
 
 /** A batch's columns. Those that few functions read are unpacked on first use. */
 final class Inputs {
@@ -33,6 +34,15 @@ final class Inputs {
 
     int group(int input) {
         return Column.intAt(groups, input);
+    }
+
+    /** Equal for inputs whose order has to be kept: those of one group, or without groups, of one key. */
+    Object identity(int input) {
+        if (groups.length > 0) {
+            return group(input);
+        }
+        byte[] key = keys().bytes(input);
+        return key == null ? null : ByteBuffer.wrap(key);
     }
 
     long time(int input) {

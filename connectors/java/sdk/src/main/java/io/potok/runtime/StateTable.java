@@ -43,7 +43,7 @@ final class StateTable {
             values[group] = value;
             marks[group] = READ;
         }
-        if (asRead != null) {
+        if (asRead != null && marks[group] != WRITTEN) {
             lastInputs[group] = input;
         }
         return values[group];

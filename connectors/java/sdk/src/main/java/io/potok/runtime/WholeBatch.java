@@ -6,31 +6,51 @@ import io.potok.BatchFunction;
 import io.potok.RowFunction;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
-/** The view that a batch function gets. */
+/** The messages of one call of a batch function. */
 final class WholeBatch implements Batch<Object> {
     private final BatchRun run;
     private final List<Object> messages = new ArrayList<>();
     private final List<Cursor> places = new ArrayList<>();
-    /** Timers, tombstones and visits before this input have been handled. */
-    private int dispatched;
+    /** The timers, tombstones and visits that are handled after the call, and their keys. */
+    private final List<Cursor> after = new ArrayList<>();
+    private final Set<Object> keysAfter = new HashSet<>();
 
-    WholeBatch(BatchRun run) {
+    private WholeBatch(BatchRun run) {
         this.run = run;
-        for (int input = 0; input < run.inputs.size(); input++) {
-            if (run.isMessage(input)) {
-                messages.add(run.message(input));
-                places.add(new Cursor(run, input, null));
-            }
-        }
     }
 
-    void run(BatchFunction<Object> function) throws Exception {
+    /** Makes as few calls as keep each key's order, whatever the function does in which part of a call. */
+    static void run(BatchRun run, BatchFunction<Object> function) throws Exception {
+        WholeBatch batch = new WholeBatch(run);
+        for (int input = 0; input < run.inputs.size(); input++) {
+            if (!run.isMessage(input)) {
+                batch.after.add(new Cursor(run, input, null));
+                batch.keysAfter.add(run.inputs.identity(input));
+                continue;
+            }
+            if (!batch.after.isEmpty() && batch.keysAfter.contains(run.inputs.identity(input))) {
+                batch.call(function);
+                batch = new WholeBatch(run);
+            }
+            batch.messages.add(run.message(input));
+            batch.places.add(new Cursor(run, input, null));
+        }
+        batch.call(function);
+    }
+
+    private void call(BatchFunction<Object> function) throws Exception {
         if (!messages.isEmpty()) {
             function.process(this);
         }
-        dispatchBefore(run.inputs.size());
+        for (Cursor at : after) {
+            run.running = at.input;
+            run.dispatch(at);
+        }
+        run.running = -1;
     }
 
     @Override
@@ -52,21 +72,9 @@ final class WholeBatch implements Batch<Object> {
     @Override
     public void each(RowFunction<Object> handler) throws Exception {
         for (int i = 0; i < places.size(); i++) {
-            Cursor at = places.get(i);
-            dispatchBefore(at.input);
-            run.running = at.input;
-            handler.process(messages.get(i), at);
+            run.running = places.get(i).input;
+            handler.process(messages.get(i), places.get(i));
             run.checkDoom();
-        }
-        dispatchBefore(run.inputs.size());
-    }
-
-    private void dispatchBefore(int end) throws Exception {
-        for (; dispatched < end; dispatched++) {
-            if (!run.isMessage(dispatched)) {
-                run.running = dispatched;
-                run.dispatch(new Cursor(run, dispatched, null));
-            }
         }
         run.running = -1;
     }

@@ -216,6 +216,18 @@ class CodecsTest {
     }
 
     @Test
+    void aJsonNumberIsADecimalOnlyIfADoubleKeepsItsDigits() {
+        for (String number : List.of("19.9", "100", "0.001", "-1234567890123.45")) {
+            String json = number + (number.contains(".") ? "0" : ".0");
+            assertThat(read(BigDecimal.class, json)).isEqualTo(new BigDecimal(number));
+            assertThat(read(BigDecimal[].class, "[" + json + ", 7, '1.50']")).isEqualTo(
+                    new BigDecimal[] {new BigDecimal(number), new BigDecimal(7), new BigDecimal("1.50")});
+        }
+        assertThatThrownBy(() -> read(BigDecimal.class, "12345678901234567.89")).hasMessageContaining("lost digits");
+        assertThatThrownBy(() -> read(BigDecimal[].class, "[1234567890123456.7]")).hasMessageContaining("lost digits");
+    }
+
+    @Test
     void protobufIsStoredAsItsOwnBytes() {
         Timestamp message = Timestamp.newBuilder().setSeconds(5).build();
         byte[] stored = codecs.of(Timestamp.class).toBytes(message);
