@@ -27,6 +27,11 @@ impl Appetite {
         self.inputs
     }
 
+    /// Notes that a call with this many inputs has to be retried. The cause may be its size, as when a heap is too small.
+    pub(crate) fn back_off(&mut self, inputs: usize) {
+        self.inputs = self.inputs.min(inputs.div_ceil(2));
+    }
+
     /// Notes how long a call with this many inputs took, whatever came of it.
     pub(crate) fn note(&mut self, inputs: usize, took: Duration, is_answered: bool) {
         if took > self.target {
@@ -61,5 +66,14 @@ mod tests {
         assert_eq!(settled(false, 2_000, 1), 5_000);
         assert!((50..=100).contains(&settled(true, 0, 10_000)));
         assert_eq!(settled(true, 0, 20_000_000), 1);
+    }
+
+    #[test]
+    fn a_retry_halves_the_batch_down_to_one_input() {
+        let mut appetite = Appetite::new(Duration::from_secs(30), true);
+        for (sent, next) in [(100, 50), (3, 2), (1, 1)] {
+            appetite.back_off(sent);
+            assert_eq!(appetite.inputs(), next);
+        }
     }
 }

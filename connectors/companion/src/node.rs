@@ -187,7 +187,10 @@ impl Remote {
             }
         };
         self.session = Some(session);
-        self.appetite.note(inputs, began.elapsed(), true);
+        match &outcome {
+            Err(failure) if kind_of(failure) == FaultKind::Retry => self.appetite.back_off(inputs),
+            _ => self.appetite.note(inputs, began.elapsed(), true),
+        }
         Ok(outcome)
     }
 

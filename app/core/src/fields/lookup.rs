@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use potok_schemas::Codec;
+use potok_schemas::{Codec, Value};
 
-use super::table::{decode, read_clock};
+use super::table::{Loaded, decode, read_clock};
 use super::{Binding, Field, FieldKind, Part};
 use crate::engine::{FaultKind, MessageType};
 use crate::format::entry;
@@ -59,8 +59,17 @@ impl<T: Message> Lookup<T> {
         if !found.map_err(Error::retry)? {
             return Ok(None);
         }
-        let found = decode(&self.plan.label, Some(key), self.plan.codec.as_mut(), &self.value)?;
+        let found = decode(&self.plan.label, Some(key), self.plan.codec.as_mut(), &self.value);
+        let found = found.or_else(|error| self.convert().map(Some).ok_or(error))?;
         Ok(found.filter(|found| found.expires > read_clock(self.plan.clock, at)).map(|found| found.value))
+    }
+
+    /// Reads state by way of a [`Value`], whose decimals and times are stored in a form that no other type reads.
+    #[cold]
+    fn convert(&self) -> Option<Loaded<T>> {
+        let stored = Some(&self.value).filter(|_| self.plan.codec.is_none())?;
+        let Loaded { value, expires, length } = decode::<Value>(&self.plan.label, None, None, stored).ok()??;
+        Some(Loaded { value: Value::into_message(Some(value)).ok()??, expires, length })
     }
 }
 
