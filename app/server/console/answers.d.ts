@@ -122,6 +122,7 @@ interface CopyStatus {
   kafka_up: boolean;
   tasks: Task[];
   commits: { count: number; last_at: number | null };
+  dead_letters: Record<string, number>;
   aborts: Record<string, number>;
   last_rebalance: { at: number; cause: string } | null;
   memory: { budget: number; resident: number | null };

@@ -26,10 +26,13 @@ async function send(method, path, body, token) {
   }
 }
 
-/** @param {Response} response */
-async function read(response) {
+/**
+ * @param {Response} response
+ * @param {(text: string) => unknown} decode
+ */
+async function read(response, decode = parse) {
   const isJson = response.headers.get("content-type")?.startsWith("application/json");
-  const answer = isJson ? parse(await response.text()) : null;
+  const answer = isJson ? decode(await response.text()) : null;
   if (response.ok && isJson) return answer;
   throw new Error(/** @type {{ error?: string } | null} */ (answer)?.error ?? `The answer was ${response.status}.`);
 }
@@ -59,7 +62,8 @@ function signIn() {
 export async function call(method, path, body) {
   for (;;) {
     const response = await send(method, path, body, sessionStorage.getItem(TOKEN));
-    if (response.status !== 401) return /** @type {T} */ (await read(response));
+    // The figures of the status are for arithmetic, and all others are only shown.
+    if (response.status !== 401) return /** @type {T} */ (await read(response, path === "status" ? JSON.parse : parse));
     sessionStorage.removeItem(TOKEN);
     signingIn ??= signIn().finally(() => {
       signingIn = null;

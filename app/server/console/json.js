@@ -8,7 +8,7 @@ export function parse(text) {
   /** @type {(key: string, value: unknown, context?: { source?: string }) => unknown} */
   const exact = (_, value, context) => {
     const digits = context?.source ?? "";
-    const isRounded = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(digits);
+    const isRounded = typeof value === "number" && digits.length > 15 && String(value) !== digits;
     return isRounded && JSON.rawJSON ? JSON.rawJSON(digits) : value;
   };
   return JSON.parse(text, exact);

@@ -1,5 +1,6 @@
 //! The server's thread and its connections. While nobody asks, the thread sleeps in `accept`.
 
+use std::collections::VecDeque;
 use std::pin::pin;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
@@ -12,7 +13,7 @@ use hyper_util::service::TowerToHyperService;
 use potok_runtime::status::Monitor;
 use potok_runtime::{Contact, OpenStores, Runtime};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use crate::gate::Gate;
@@ -20,13 +21,11 @@ use crate::operator::Local;
 use crate::routes::{self, Api};
 use crate::{Operator, Settings, Token};
 
-const MOST_CONNECTIONS: u32 = 256;
+const MOST_CONNECTIONS: usize = 256;
 /// The most that a request's line and headers take together.
 const MOST_HEAD: usize = 64 << 10;
 /// How long a connection may take over them, or be idle.
 const HEAD_WITHIN: Duration = Duration::from_secs(30);
-/// A connection is asked to close after this long, and then cut, so that a client which does not read keeps none.
-const LIFETIME: Duration = Duration::from_secs(300);
 /// How long requests that are under way may take when the run has ended.
 const LAST_ANSWERS: Duration = Duration::from_secs(2);
 
@@ -63,7 +62,7 @@ impl Server {
             name: settings.advertise.host().map(str::to_owned),
         };
         if !gate.on_loopback && gate.token.is_none() {
-            tracing::warn!("listening beyond loopback without POTOK_HTTP_TOKEN: only health and metrics are served");
+            tracing::warn!("listening beyond loopback without POTOK_HTTP_TOKEN: the API is off");
         }
 
         let address = settings.advertise.address(bound);
@@ -100,32 +99,40 @@ impl Drop for Server {
 }
 
 async fn accept(listener: TcpListener, router: Router, mut closed: watch::Receiver<bool>) {
-    let (seats, for_each) = (Arc::new(Semaphore::new(MOST_CONNECTIONS as usize)), closed.clone());
+    let (mut open, for_each) = (VecDeque::<tokio::task::JoinHandle<()>>::new(), closed.clone());
     let accepting = async {
-        while let Ok(seat) = seats.clone().acquire_owned().await {
-            match listener.accept().await {
-                Ok((stream, _)) => {
-                    let serving = serve(stream, router.clone(), for_each.clone());
-                    tokio::spawn(async move { (serving.await, seat) });
-                }
+        loop {
+            let Ok((stream, _)) = listener.accept().await else {
                 // Such as a lack of file descriptors, which would be the same at once.
-                Err(_) => sleep(Duration::from_millis(100)).await,
+                sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            open.retain(|connection| !connection.is_finished());
+            // A probe must get through however many connections others leave open.
+            if open.len() == MOST_CONNECTIONS {
+                open.pop_front().iter().for_each(tokio::task::JoinHandle::abort);
             }
+            open.push_back(tokio::spawn(serve(stream, router.clone(), for_each.clone())));
         }
     };
     tokio::select! { () = accepting => {}, _ = closed.changed() => {} }
     drop(listener);
-    drop(timeout(LAST_ANSWERS, seats.acquire_many(MOST_CONNECTIONS)).await);
+    let finishing = async {
+        for connection in open {
+            drop(connection.await);
+        }
+    };
+    drop(timeout(LAST_ANSWERS, finishing).await);
 }
 
 async fn serve(stream: TcpStream, router: Router, mut closed: watch::Receiver<bool>) {
     drop(stream.set_nodelay(true));
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_WITHIN).max_buf_size(MOST_HEAD);
+    http.timer(TokioTimer::new()).header_read_timeout(HEAD_WITHIN).max_header_size(MOST_HEAD);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
     tokio::select! {
         _ = connection.as_mut() => return,
-        _ = timeout(LIFETIME, closed.changed()) => connection.as_mut().graceful_shutdown(),
+        _ = closed.changed() => connection.as_mut().graceful_shutdown(),
     }
-    drop(timeout(LIFETIME, connection).await);
+    drop(connection.await);
 }

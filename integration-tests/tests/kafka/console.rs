@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use potok_core::format::partition_of;
-use potok_integration_tests::{Kafka, PARTITIONS, Pipeline, Process, Record, repository};
+use potok_integration_tests::{Kafka, PARTITIONS, Pipeline, Process, Record, repository, wait_until};
 use serde_json::json;
 
 use crate::fixtures::{Api, TOKEN};
@@ -60,7 +60,8 @@ fn every_screen_of_a_busy_pipeline_works_by_keyboard() {
     let bad = [order("c-12", "coffee", 1), Record::new("c-31", "{\"customer\":"), order(MARKUP, MARKUP, 1)];
     // The last has more digits than a number of JavaScript.
     pipeline.kafka.write(&orders, bad.into_iter().chain([order("rich", "tea", 25_734_855_013_545_701)]));
-    let [mut a, _b] = ["shop-0", "shop-1"].map(|name| pipeline.instance(name).env("POTOK_HTTP_TOKEN", TOKEN).start());
+    let [mut a, _b] = ["shop-0", "shop-1"]
+        .map(|name| pipeline.instance(name).env("POTOK_NAME", "shop").env("POTOK_HTTP_TOKEN", TOKEN).start());
 
     let ((stop, stopped), writer) = (mpsc::channel::<()>(), pipeline.kafka.writer());
     let load = std::thread::spawn(move || {
@@ -77,7 +78,12 @@ fn every_screen_of_a_busy_pipeline_works_by_keyboard() {
             shown += 24;
         }
     });
-    Api::of(&mut a).with("authorization", &format!("Bearer {TOKEN}")).await_healthy(2);
+    let api = Api::of(&mut a).with("authorization", &format!("Bearer {TOKEN}"));
+    api.await_healthy(2);
+    wait_until("the first orders", || {
+        api.get("dead-letters")["letters"].as_array().unwrap().len() == 3
+            && api.get("state?key=rich")["states"] != json!([])
+    });
     browse("screens", &mut a, &[("POTOK_HTTP_TOKEN", TOKEN), ("MARKUP", MARKUP)]);
     drop(stop);
     load.join().unwrap();

@@ -3,7 +3,7 @@
 import { call, Question } from "../api.js";
 import { ask, notify } from "../dialogs.js";
 import { h } from "../dom.js";
-import { ago, bytes, counted, moment } from "../format.js";
+import { ago, bytes, counted, moment, sum } from "../format.js";
 import { show } from "../json.js";
 import { badge, button, card, code, empty, facts, faint, pending, table } from "../parts.js";
 import { problems } from "../problems.js";
@@ -44,7 +44,12 @@ export function letters(app) {
     const { letters, next } = await call("GET", `dead-letters?all=${all}${before ? `&before=${before.next}` : ""}`);
     return { letters: [...(before?.letters ?? []), ...letters], next };
   };
-  const reload = () => page.ask(load(null));
+  const written = () => sum(app.status.copies.flatMap(({ status }) => Object.values(status?.dead_letters ?? {})));
+  let seen = 0;
+  const reload = () => {
+    seen = written();
+    return page.ask(load(null));
+  };
   const open = async (/** @type {string} */ id) => {
     try {
       /** @type {Letter} */
@@ -73,9 +78,9 @@ export function letters(app) {
   };
   const row = (/** @type {Letter} */ { id, at, node, key, cause, origin, replayed }) => [
     h("span", { class: "nowrap", title: moment(at) }, ago(at, app.status.at)),
-    code(node),
-    h("span", { class: "key" }, code(show(key))),
     [h("span", { class: "cause" }, cause), h("small", {}, faint(origin))],
+    h("span", { class: "nowrap" }, code(node)),
+    h("span", { class: "key" }, code(show(key))),
     [
       replayed && badge("plain", "Replayed"),
       button("Open", () => open(id), { kind: "small", name: `Open letter ${id}` }),
@@ -88,7 +93,7 @@ export function letters(app) {
       : "A bad record makes its partition wait, until you set it aside.";
     return [
       letters.length > 0
-        ? table("Dead letters", ["When", "Node", "Key", "Cause", "_Actions"], letters.map(row))
+        ? table("Dead letters", ["When", "Cause", "Node", "Key", "_Actions"], letters.map(row), [10, 48, 14])
         : !next && empty("check", "No dead letters", why),
       next &&
         h(
@@ -100,9 +105,11 @@ export function letters(app) {
   };
   reload();
   return () => {
+    // Rows that are being read stay where they are.
+    if (written() !== seen && page.answer?.letters.length === 0) reload();
     const tools = [
       h("label", { class: "check" }, h("input", { type: "checkbox", onchange: toggle }), "Show replayed"),
-      button("Refresh", reload),
+      written() > seen ? button("Show new letters", reload, { kind: "primary" }) : button("Refresh", reload),
       button("Replay all", replayAll),
     ];
     const blocked = app.status.problems.filter(({ set_aside }) => set_aside);

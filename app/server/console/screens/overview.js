@@ -38,7 +38,7 @@ function tile(name, figure, unit, trail) {
 
 /** @param {App} app */
 function tiles({ status: { rates, lag }, trail }) {
-  const commit = rates.commit_seconds === null ? "–" : short(1_000 * rates.commit_seconds);
+  const commit = rates.commit_seconds === null ? "0" : short(1_000 * rates.commit_seconds);
   return h(
     "div",
     { class: "tiles" },
@@ -63,7 +63,7 @@ function tiles({ status: { rates, lag }, trail }) {
     tile(
       "Commit time",
       commit,
-      "ms",
+      rates.commit_seconds === null ? "commits lately" : "ms",
       trail.map(({ commit_seconds }) => commit_seconds ?? 0),
     ),
   );

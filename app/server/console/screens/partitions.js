@@ -1,7 +1,7 @@
 // Each input's partitions: their lag, their watermarks, and which of them holds time back.
 
 import { h } from "../dom.js";
-import { ago, moment, own, short, span, sum, whole } from "../format.js";
+import { ago, counted, moment, own, short, span, sum, whole } from "../format.js";
 import { lagTone } from "../graph.js";
 import { badge, bar, callout, card, code, empty, faint, table } from "../parts.js";
 
@@ -43,7 +43,7 @@ export function timeHolders(status) {
         ? "It has no watermark yet"
         : `Its watermark is ${span(status.at - watermark)} behind the clock`;
     const others = watermark !== null && gap >= 1_000 ? `, and ${span(gap)} behind the leading partition` : "";
-    const why = lag > 0 ? `It has ${whole(lag)} offsets to read.` : "It is caught up, and waits for newer events.";
+    const why = lag > 0 ? `It has ${counted(lag, "offset")} to read.` : "It is caught up, and waits for newer events.";
     const text = [
       h("strong", {}, `Partition ${partition} of `, code(stream), " holds time back"),
       h("p", {}, `${where}${others}. ${why}`),
@@ -72,7 +72,7 @@ function input(partitions, status) {
         : [moment(each.watermark), " ", faint(ago(each.watermark, status.at))];
     return [
       h("strong", {}, each.partition),
-      owner?.instance ?? faint("none"),
+      owner ? h("span", { class: "nowrap" }, owner.instance) : faint("none"),
       whole(each.position),
       whole(each.end),
       h(

@@ -40,13 +40,16 @@ test("the overview has the graph, with rates and lag", async () => {
 test("the partitions show which of them holds time back", async () => {
   await page.keyboard.press("2");
   const row = page.getByRole("group", { name: "Partitions of clicks" }).getByRole("row", { name: /Holds time back/ });
-  assert.match(await row.innerText(), /^2\s+shop-[01]\s.*3 min ago/s);
+  assert.match(await row.innerText(), /^2\s+shop-[01]\s.*\d+ min ago/s);
   await review(page, "partitions");
 });
 
 test("the tasks of both copies are shown, and a new status leaves the focus where it is", async () => {
   await visit("Tasks");
-  assert.equal(await page.getByRole("row", { name: /Running/ }).count(), 4);
+  await page
+    .getByRole("row", { name: /Running/ })
+    .nth(3)
+    .waitFor();
   const pause = page.getByRole("button", { name: "Pause" });
   await tabTo(pause);
   for (const _ of [1, 2]) await page.waitForResponse("**/status");

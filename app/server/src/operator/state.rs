@@ -1,5 +1,6 @@
 //! A key's state, from the copy that owns its task, or else from that task's partition of the changelog.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
@@ -40,6 +41,8 @@ pub struct KeyState {
     pub states: Vec<KeyEntries>,
     /// The partitions that were read.
     pub partitions: Vec<u32>,
+    /// The copies that answered as their owners. Any other partition was read from the changelog.
+    pub owners: BTreeSet<String>,
 }
 
 impl Operator {
@@ -54,10 +57,13 @@ impl Operator {
         };
         // The state is there whether or not a copy can be found.
         let (copies, mut partitions, mut size) = (self.copies().unwrap_or_default(), Vec::new(), 0);
+        let mut owners = BTreeSet::new();
         let mut read = |task| {
             partitions.push(task);
-            let theirs =
-                copies.iter().find(|copy| copy.owns(task)).and_then(|owner| self.ask_owner(owner, task, query));
+            let owner = copies.iter().find(|copy| copy.owns(task));
+            let theirs = owner.and_then(|owner| self.ask_owner(owner, task, query));
+            let answers = owner.filter(|owner| theirs.is_some() || owner.contact.is_none());
+            owners.extend(answers.map(|owner| owner.instance.clone()));
             let found = theirs.map_or_else(|| self.read_here(&reader, task, query, began), Ok)?;
             size += found.iter().flat_map(|state| &state.entries).map(|entry| entry.get().len()).sum::<usize>();
             if query.limit.is_some() && size > MOST_IN_ALL {
@@ -71,7 +77,7 @@ impl Operator {
             None => reader.search(&query.key, read)?,
         };
         states.retain(|each| wanted.as_ref().is_none_or(|wanted| wanted.contains(&each.state)));
-        Ok(KeyState { states, partitions })
+        Ok(KeyState { states, partitions, owners })
     }
 
     /// A key's state in the query's partition, without asking any other copy.
@@ -88,7 +94,7 @@ impl Operator {
         Ok(reader)
     }
 
-    /// Returns `None` if the changelog has to be read after all.
+    /// Returns `None` if the owner is this copy, or the changelog has to be read after all.
     fn ask_owner(&self, owner: &Peer, task: u32, query: &KeyQuery) -> Option<Vec<KeyEntries>> {
         let (key, limit) = (hex::encode(&query.key), query.limit.unwrap_or(MOST_ENTRIES));
         let path = format!("{PEER_STATE}?partition={task}&limit={limit}&key_hex={key}");

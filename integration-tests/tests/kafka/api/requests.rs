@@ -1,5 +1,8 @@
 //! Requests that are right and wrong, who may make them, and their description.
 
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
 use potok_integration_tests::{Kafka, Pipeline, Process};
 use serde_json::{Value, json};
 
@@ -70,6 +73,13 @@ fn parameters_are_versioned_and_a_bad_request_changes_nothing() {
     assert_eq!(pause(api.with("origin", "http://localhost:1")), 403);
     assert_eq!(pause(api.with("host", "page.example")), 403);
     assert_eq!(api.get("parameters"), restored);
+
+    let mut silent: Vec<_> = (0..260).map(|_| TcpStream::connect(&api.url["http://".len()..]).unwrap()).collect();
+    assert_eq!(api.code("/healthz"), 200);
+    assert_eq!(silent[0].read(&mut [0]).unwrap(), 0, "the oldest connection has made room");
+    assert!(
+        silent[259].write_all(b"GET /healthz HTTP/1.0\r\n\r\n").is_ok() && silent[259].read(&mut [0]).unwrap() == 1
+    );
 }
 
 #[test]

@@ -27,6 +27,10 @@ fn any_copy_and_the_command_line_give_any_key() {
     for (key, api) in keys().take(8).flat_map(|key| apis.iter().map(move |api| (key.clone(), api))) {
         assert_eq!(count(api, &key), if key == "key-00" { 2 } else { 1 }, "{key}");
     }
+    let owners: Vec<_> = (0..PARTITIONS).map(|task| apis[0].get(&format!("state?key=k&partition={task}"))).collect();
+    let mut owners: Vec<_> = owners.iter().map(|found| found["owners"][0].as_str()).collect();
+    owners.sort();
+    assert_eq!(owners, ["a", "a", "b", "b"].map(Some));
     let found = apis[0].get("state?key_hex=6b65792d3030&name=number");
     assert_eq!(found["partitions"].as_array().unwrap().len(), 1);
     assert_eq!(json!(run.command("state get", &["key-00"], 0).json_lines()), found["states"][0]["entries"]);
