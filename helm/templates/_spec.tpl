@@ -17,7 +17,7 @@
 {{- if not (and (kindIs "map" $spec.environments) (hasKey $spec.environments .)) -}}
 {{- fail (printf "environment: the spec has no `environments.%s`" .) -}}
 {{- end -}}
-{{- $spec = mergeOverwrite $spec (get $spec.environments . | default dict) -}}
+{{- include "potok.layOver" (list $spec (get $spec.environments . | default dict)) -}}
 {{- end -}}
 {{- toJson $spec -}}
 {{- end -}}
@@ -55,7 +55,8 @@
 {{- define "potok.specText" -}}
 {{- $given := include "potok.givenSpec" . | fromJson -}}
 {{- $sections := (include "potok.connections" . | fromJson).sections -}}
-{{- $merged := mergeOverwrite (deepCopy $given) $sections -}}
+{{- $merged := deepCopy $given -}}
+{{- include "potok.layOver" (list $merged $sections) -}}
 {{- $text := print (toYaml $merged) "\n" -}}
 {{- if kindIs "string" .Values.pipeline -}}
 {{- $kept := trimPrefix "\ufeff" .Values.pipeline -}}
@@ -69,6 +70,18 @@
 {{- end -}}
 {{- end -}}
 {{- $text -}}
+{{- end -}}
+
+{{/* Lays the second mapping over the first. Helm 3's mergeOverwrite would not put a Secret's file in the place of text. */}}
+{{- define "potok.layOver" -}}
+{{- $base := first . -}}
+{{- range $key, $value := last . -}}
+{{- if and (kindIs "map" $value) (kindIs "map" (get $base $key)) -}}
+{{- include "potok.layOver" (list (get $base $key) $value) -}}
+{{- else -}}
+{{- $_ := set $base $key $value -}}
+{{- end -}}
+{{- end -}}
 {{- end -}}
 
 {{/* A ConfigMap's key for the file at a path. */}}

@@ -11,8 +11,8 @@ use super::report::{Cause, Change, Report, Status};
 use super::scan::Scanner;
 use super::topics::{self, Topics};
 use super::{Assurances, Depth, acls, changes, keys, parameters, schemas, state};
-use crate::Control;
 use crate::commit_record::CommitRecord;
+use crate::{Control, Version};
 
 pub(super) struct Survey {
     pub(super) report: Report,
@@ -53,7 +53,10 @@ impl Survey {
             schemas::compare(plan, depth, &mut report)?;
         }
         if let Some(control) = control.as_ref().filter(|_| depth != Depth::Again) {
-            parameters::compare(plan, control.current(), &mut report);
+            // Version 0 has this spec's values. Copies that have run and stored no version had none.
+            let has_run = records.iter().any(Option::is_some) || control.contacts().next().is_some();
+            let nothing = (has_run && control.history().is_empty()).then(Version::default);
+            parameters::compare(plan, nothing.as_ref().unwrap_or(control.current()), &mut report);
         }
         Ok(Self { report, topics, control })
     }

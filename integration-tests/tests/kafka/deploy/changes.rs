@@ -174,3 +174,16 @@ fn dynamic_parameters_that_differ_from_the_spec_are_shown() {
     assert_eq!(report(&instance, "plan", UNCHANGED)["overridden"], json!([]));
     assert_eq!(instance.command("params get", &[], 0).json_lines()[0]["values"]["join"]["wait"], "45s");
 }
+
+#[test]
+fn apply_stores_the_first_dynamic_value_of_a_pipeline_that_has_run() {
+    let mut pipeline = Pipeline::example(&Kafka::shared(), "copy");
+    pipeline.kafka.write(&pipeline.create_topic("originals"), [Record::new("a", "b")]);
+    pipeline.instance("a").run_to_end(0);
+
+    pipeline.edit("input: originals", "input: originals, limits: { rate: 5 }");
+    let instance = pipeline.instance("a");
+    assert_eq!(report(&instance, "apply", 0)["changes"][0]["field"], "rate");
+    assert_eq!(instance.command("params history", &[], 0).json_lines()[0]["values"]["copy:limits"]["rate"], 5);
+    report(&instance, "plan", UNCHANGED);
+}

@@ -2,8 +2,10 @@
 
 mod api;
 mod cluster;
+mod compose;
 mod node;
 mod pod;
 mod release;
+mod spring;
 mod tools;
 mod upgrade;

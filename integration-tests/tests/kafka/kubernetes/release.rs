@@ -13,6 +13,22 @@ use super::tools::{Image, attempt, get};
 /// The release's default name in Kafka.
 pub(super) const PIPELINE: &str = "shop_ledger";
 
+const LEDGER: &str = "# A comment, so that a line's number shows whether the text was kept.
+partitions: 4
+streams:
+  payments: { topic: TEST-payments, format: avro, schema: avro/payment.avsc, key: account, managed: false }
+  balances: { topic: TEST-balances, format: avro, schema: balance.avsc }
+computations:
+  book:
+    nodes:
+      ledger: { function: ledger, input: payments }
+";
+
+/// The ledger's spec, on topics whose names begin with a test's.
+pub(super) fn ledger_spec(test: &str) -> String {
+    LEDGER.replace("TEST", test)
+}
+
 /// The release `ledger`. Its values are those of `helm/examples/secured.yaml`, and a spec.
 pub(super) struct Release {
     pub(super) node: Node,
@@ -59,10 +75,10 @@ impl Release {
         eprintln!("helm upgrade --install {flags}, with {}", image.tag);
         self.cluster.file("spec.yaml", spec);
         let mut helm = self.cluster.helm();
-        helm.args(["upgrade", "--install", "ledger"]).arg(repository().join("helm"));
+        helm.args(["upgrade", "--install", "ledger"]).arg(repository().join("helm")).args(flags.split_whitespace());
         helm.arg("--values").arg(repository().join("helm/examples/secured.yaml"));
         helm.args(["--values=values.json", "--set-file=pipeline=spec.yaml", &format!("--set=image.tag={}", image.tag)]);
-        attempt(helm.args(flags.split_whitespace()))
+        attempt(&mut helm)
     }
 
     pub(super) fn pod(&self, number: usize) -> Value {
@@ -123,6 +139,13 @@ impl Release {
         wait_until("the pods to go", || self.api.names("pods") == ["ledger-plan", "ledger-status"]);
         let left = ["statefulsets", "jobs", "services", "configmaps", "secrets", "persistentvolumeclaims"];
         let expected = "schemas kafka-ca kafka-login registry-login state-ledger-0 state-ledger-1";
-        assert_eq!(left.map(|kind| self.api.names(kind)).concat().join(" "), expected);
+        // Helm compares a rollback with the revision before it even if that was refused, and so loses sight of one spec.
+        let (specs, left): (Vec<_>, Vec<_>) = left
+            .map(|kind| self.api.names(kind))
+            .concat()
+            .into_iter()
+            .partition(|name| name.starts_with("ledger-spec-"));
+        assert!(specs.len() <= 1, "{specs:?}");
+        assert_eq!(left.join(" "), expected);
     }
 }

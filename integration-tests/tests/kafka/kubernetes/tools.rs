@@ -45,9 +45,14 @@ pub(super) struct Image {
 impl Image {
     pub(super) const REPOSITORY: &str = "localhost/potok";
 
+    /// One that is yet to be built.
+    pub(super) fn named(name: &str) -> Self {
+        Self { tag: format!("{name}-{}", unique_name()) }
+    }
+
     /// What the repository's Dockerfile makes of one of the workspace's programs.
     pub(super) fn of(name: &str) -> Self {
-        let image = Self { tag: format!("{name}-{}", unique_name()) };
+        let image = Self::named(name);
         run(Command::new(repository().join("integration-tests/image/product")).arg(program(name)).arg(image.name()));
         image
     }

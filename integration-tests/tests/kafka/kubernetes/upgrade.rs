@@ -10,22 +10,11 @@ use serde_json::json;
 
 use super::api::text;
 use super::pod::passes;
-use super::release::{PIPELINE, Release};
+use super::release::{PIPELINE, Release, ledger_spec};
 use super::tools::Image;
 use crate::fixtures::Ledger;
 
 const SPEC: &str = "/etc/potok/pipeline.yaml";
-
-const OLD: &str = "# A comment, so that a line's number shows whether the text was kept.
-partitions: 4
-streams:
-  payments: { topic: TEST-payments, format: avro, schema: avro/payment.avsc, key: account, managed: false }
-  balances: { topic: TEST-balances, format: avro, schema: balance.avsc }
-computations:
-  book:
-    nodes:
-      ledger: { function: ledger, input: payments }
-";
 
 struct Story {
     release: Release,
@@ -85,7 +74,7 @@ impl Story {
     }
 
     fn old_spec(&self) -> String {
-        OLD.replace("TEST", &self.test)
+        ledger_spec(&self.test)
     }
 
     fn new_spec(&self) -> String {
@@ -106,7 +95,7 @@ impl Story {
         assert_eq!((release.node.take_exits("ledger-apply"), release.api.names("statefulsets")), (vec![2], vec![]));
         release.helm("uninstall ledger").unwrap();
 
-        let notes = release.deploy(&self.old, &self.old_spec(), "--wait").unwrap();
+        let notes = release.deploy(&self.old, &self.old_spec(), "--wait --timeout=2m").unwrap();
         assert!(notes.contains(PIPELINE), "{notes}");
         assert_eq!(release.node.take_exits("ledger-apply"), [0]);
         (0..2).for_each(|pod| release.await_tasks(pod));
@@ -146,13 +135,13 @@ impl Story {
     fn change_a_limit_and_roll_back(&self) {
         let release = &self.release;
         let (pods, token) = (release.await_rollout(), release.token());
-        let is_limited = || release.ask(1, "parameters", &token).unwrap().to_string().contains("777");
+        let batch_size =
+            || release.ask(1, "parameters", &token).unwrap()["values"]["book:limits"]["batch_size"].as_u64();
         let limited = self.new_spec().replace("    nodes:", "    limits: { batch_size: 777 }\n    nodes:");
         release.deploy(&self.new, &limited, "").unwrap();
-        assert!(is_limited());
+        assert_eq!(batch_size(), Some(777));
         release.helm("rollback ledger").unwrap();
-        let stored = release.node.execute("ledger-0", &format!("potok params get {SPEC}")).unwrap();
-        assert!(!stored.contains("\"batch_size\": 777") && !stored.contains("\"batch_size\":777"), "{stored}");
+        assert_eq!(batch_size(), None);
         assert_eq!(release.await_rollout(), pods, "a dynamic value restarts no pod");
         self.await_progress();
     }
