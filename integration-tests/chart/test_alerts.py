@@ -9,6 +9,7 @@ from pathlib import Path
 from rendering import CHART, ROOT, call, parsed
 
 RULES = CHART / "files/alerts.yaml"
+PROMTOOL = (ROOT / "integration-tests/prometheus", "--tool")
 INPUT = ',computation="book",topic="payments"'
 PARTITION = INPUT + ',partition="0"'
 
@@ -80,11 +81,11 @@ def case(alert: str, series: dict[tuple[str, str], str]) -> object:
 
 class Alerts(unittest.TestCase):
     def test_each_fires_alone(self) -> None:
-        call("promtool", "check", "rules", RULES)
+        call(*PROMTOOL, "check", "rules", RULES)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "cases.yaml")
             path.write_text(json.dumps({"rule_files": [str(RULES)], "tests": [case(*each) for each in CASES]}))
-            call("promtool", "test", "rules", path)
+            call(*PROMTOOL, "test", "rules", path)
 
     def test_each_has_a_case_and_a_section_in_the_guide(self) -> None:
         alerts = [rule["alert"] for rule in parsed(RULES.read_text())["groups"][0]["rules"]]
