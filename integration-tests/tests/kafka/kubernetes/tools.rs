@@ -70,7 +70,7 @@ impl Drop for Image {
 
 /// The body at a URL, unless the request fails or is refused.
 pub(super) fn get(url: &str, token: &str) -> Option<String> {
-    let client = Agent::config_builder().proxy(None).timeout_global(Some(Duration::from_secs(3))).build().new_agent();
+    let client = Agent::config_builder().proxy(None).timeout_global(Some(Duration::from_secs(30))).build().new_agent();
     let request = client.get(url);
     let request = if token.is_empty() { request } else { request.header("Authorization", format!("Bearer {token}")) };
     request.call().ok()?.into_body().read_to_string().ok()
