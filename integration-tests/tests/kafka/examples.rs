@@ -1,5 +1,7 @@
 //! The shipped examples.
 
+mod no_rust;
+
 use potok_integration_tests::{Kafka, PARTITIONS, Pipeline, Record, Registry, unique_name};
 
 use crate::fixtures::{Ledger, RUNNING, TASKS, WordCount};

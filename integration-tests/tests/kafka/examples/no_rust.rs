@@ -108,7 +108,7 @@ fn optional(value: Option<Avro>) -> Avro {
 }
 
 fn money(cents: i128) -> Avro {
-    Avro::Decimal(cents.to_be_bytes().into())
+    Avro::Decimal(apache_avro::Decimal::new(cents.to_be_bytes()).unwrap())
 }
 
 impl Table {
