@@ -41,11 +41,24 @@ fn id(by: &Expression, value: &Value, at: At) -> Result<Bytes> {
     let (id, mut bytes) = (by.eval(value, Some(at)).or_reject()?, Vec::new());
     if id.is_null() {
         return Err(at.reject(by.blame("the id is null")));
-    } else if id.write_key(&mut bytes).is_err() {
-        // Unlike a key, an id may hold doubles.
-        id.write_json(&mut bytes);
+    } else if matches!(id, Value::List(_) | Value::Record(_)) || id.write_key(&mut bytes).is_err() {
+        // Unlike a key, an id may hold doubles, and keeps the name of a record's only field.
+        sorted(&id).write_json(&mut bytes);
     }
     Ok(if bytes.len() > LONGEST_ID { xxh3_128(&bytes).to_be_bytes().to_vec() } else { bytes }.into())
+}
+
+/// The value with each record's fields in the order of their names.
+fn sorted(value: &Value) -> Value {
+    match value {
+        Value::List(items) => Value::List(items.iter().map(sorted).collect()),
+        Value::Record(fields) => {
+            let mut fields: Vec<_> = fields.iter().map(|(name, value)| (name, sorted(value))).collect();
+            fields.sort_unstable_by_key(|(name, _)| *name);
+            Value::Record(fields.into_iter().collect())
+        }
+        single => single.clone(),
+    }
 }
 
 impl Process for Deduplicate {

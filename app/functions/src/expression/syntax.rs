@@ -66,6 +66,12 @@ impl Syntax {
         }
     }
 
+    /// The text of a node's token.
+    pub(super) fn token(&self, node: &IdedExpr) -> Option<&str> {
+        let (first, last) = self.info.offset_for(node.id)?;
+        self.info.source.get(first as usize..=last as usize)
+    }
+
     /// The characters before a node's token.
     pub(super) fn offset(&self, node: &IdedExpr) -> usize {
         let (start, text) = (self.info.offset_for(node.id).unwrap_or_default().0, &self.info.source);

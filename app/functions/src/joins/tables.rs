@@ -1,7 +1,7 @@
 //! `join_tables`, which is three functions.
 //!
-//! [`JoinTables`] runs under a row's own key. It tells [`JoinTablesMatch`], under the foreign key, when the row begins and
-//! ceases to refer to it. That answers with its row, then and at each change, and confirms the end. [`JoinTablesMerge`],
+//! [`JoinTables`] runs under a row's own key. It tells [`JoinTablesMatch`], under the foreign key, each time that the row
+//! refers to it, and when it ceases to. That answers with its row, then and at each change, and confirms the end. [`JoinTablesMerge`],
 //! again under the row's key, has the row itself and the last answer of each foreign key. Answers from different
 //! partitions can overtake each other and the row, so it uses only that of the row's present foreign key. Each path
 //! keeps its own order, so the last result is right with no version numbers, and a deleted row leaves nothing behind.
@@ -45,7 +45,7 @@ struct Request {
 }
 
 /// If the row still `refers` to the `key`, this is what the other table has there, or null.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Answer {
     key: Value,
     refers: bool,
@@ -83,14 +83,15 @@ impl Process for JoinTables {
         let refers_to = new.as_deref().map_or(Value::Null, text_or_bytes);
         self.output.emit(at, value.map(|value| Row { refers_to, value }));
         let new = new.map(Bytes::from);
-        if self.refers_to.get(at) != new.as_ref() {
-            let old = if let Some(new) = &new { self.refers_to.set(at, new.clone()) } else { self.refers_to.take(at) };
-            for (key, refers) in
-                [(old, false), (new, true)].into_iter().filter_map(|(key, refers)| Some((key?, refers)))
-            {
-                let request = Request { from: at.key().unwrap_or_default().to_vec().into(), refers };
-                self.requests.emit_with(at, request, Emit::new().key(key.into_vec()));
-            }
+        let old = match &new {
+            Some(new) if self.refers_to.get(at) == Some(new) => None,
+            Some(new) => self.refers_to.set(at, new.clone()),
+            None => self.refers_to.take(at),
+        };
+        // Each change asks again, since the last answer may have become a dead letter.
+        for (key, refers) in [(old, false), (new, true)].into_iter().filter_map(|(key, refers)| Some((key?, refers))) {
+            let request = Request { from: at.key().unwrap_or_default().to_vec().into(), refers };
+            self.requests.emit_with(at, request, Emit::new().key(key.into_vec()));
         }
         Ok(())
     }
@@ -140,11 +141,11 @@ impl Process for JoinTablesMatch {
         };
         match event {
             MatchEvent::Request(Request { from, refers }) => {
-                if refers {
-                    self.referrers.insert(at, &from, true)
-                } else {
-                    self.referrers.remove(at, &from)
-                };
+                if !refers {
+                    self.referrers.remove(at, &from);
+                } else if self.referrers.get(at, &from).is_none() {
+                    self.referrers.insert(at, &from, true);
+                }
                 answer(from, refers, self.row.get(at).filter(|_| refers));
             }
             MatchEvent::With(row) => {
@@ -204,6 +205,7 @@ impl Process for JoinTablesMerge {
                 sides.row = row;
                 true
             }
+            MergeEvent::Answer(answer) if sides.answers.contains(&answer) => false,
             MergeEvent::Answer(answer) => {
                 let is_wanted = sides.row.as_ref().is_some_and(|row| row.refers_to == answer.key);
                 sides.answers.retain(|earlier| earlier.key != answer.key);

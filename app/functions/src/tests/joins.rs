@@ -110,3 +110,10 @@ fn a_join_of_tables_is_a_node_or_a_computation_too() {
             .gives("out", &["o 'ann'"]);
     }
 }
+
+#[test]
+fn a_row_whose_result_was_a_dead_letter_is_joined_once_it_is_mended() {
+    let mut rig = Rig::new("- join_tables: { with: other, on: c }\n- map: other / n");
+    rig.send("other", &["1 1 6"]).send("in", &["o 2 {'c':1,'n':0}"]).rejects(&["it divides by zero"]);
+    rig.send("in", &["o 3 {'c':1,'n':2}"]).send("in", &["o 4 {'c':1,'n':3}"]).gives("out", &["o 3", "o 2"]);
+}

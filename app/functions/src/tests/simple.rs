@@ -135,3 +135,10 @@ fn latest_drops_what_is_older() {
     rig.send("in", &["a 9 {'v':2}", "a 9 {'v':1}", "a 1 {'v':2}", "a 1 {'v':2.5}", "b 1 {'v':null}"]);
     rig.gives("out", &["a {'v':2}", "a {'v':2.5}"]).rejects(&["its version has no order"]);
 }
+
+#[test]
+fn deduplicate_tells_records_apart_by_their_names() {
+    let input = ["a 1 {'like':{'post':7}}", "a 1 {'unlike':{'post':7}}", "a 1 {'like':{'post':7}}"];
+    let wanted = ["a {'like':{'post':7}}", "a {'unlike':{'post':7}}"];
+    Rig::new("- deduplicate: { by: this, within: 10s }").send("in", &input).gives("out", &wanted);
+}

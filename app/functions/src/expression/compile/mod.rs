@@ -61,6 +61,12 @@ impl<'a> Compiler<'a> {
 
     fn unfolded(&mut self, node: &'a IdedExpr) -> Compiled {
         match &node.expr {
+            // The parser has rounded it to a double, whose sign is not in the token.
+            Expr::Literal(LiteralValue::Double(double)) => {
+                let sign = if double.inner().is_sign_negative() { "-" } else { "" };
+                let exact = format!("{sign}{}", self.syntax.token(node).unwrap_or_default()).parse::<Decimal>();
+                exact.map(|exact| Tree::Constant(exact.into())).or_else(|cause| self.refuse(node, cause))
+            }
             Expr::Literal(literal) => Ok(Tree::Constant(constant(literal))),
             Expr::Ident(name) => self.name(node, name),
             Expr::Select(select) => {
@@ -125,7 +131,6 @@ fn field(of: Tree, name: &str, is_lenient: bool, offset: usize) -> Tree {
     Tree::Select(Box::new(Select { of, name: name.into(), hint: 0.into(), is_lenient, offset }))
 }
 
-/// A number with a point is exact, so that it does not turn a decimal into a double.
 pub(super) fn constant(literal: &LiteralValue) -> Value {
     match literal {
         LiteralValue::Null => Value::Null,
