@@ -33,7 +33,7 @@ mod time;
 mod tombstone;
 mod value;
 
-pub use avro::derive_schema;
+pub use avro::{Sampler, derive_schema};
 pub use check::{check_field, time_unit};
 pub use codec::Codec;
 pub use error::CodecError;

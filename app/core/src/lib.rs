@@ -45,7 +45,7 @@ pub use inventory;
 pub use plan::Wiring;
 pub use plan::ticks::Tick;
 pub use potok_config::{Span, suggest};
-pub use potok_schemas::{Bytes, Decimal, Fields, Member, Moment, Names, Outline, Text, Value};
+pub use potok_schemas::{Bytes, Decimal, Fields, Member, Moment, Names, Outline, Sampler, Text, Value};
 pub use records::{Position, Record, Records};
 
 /// What the attributes' code names.

@@ -5,7 +5,8 @@ pub use potok::testing::{Cases, Harness, Pipeline, TestRecord, secs};
 pub use serde::{Deserialize, Serialize};
 
 /// The guide's pages in `docs`.
-pub const PAGES: [&str; 4] = ["guide.md", "guide-state.md", "guide-pipelines.md", "testing.md"];
+pub const PAGES: [&str; 5] =
+    ["execution-pipelines.md", "guide.md", "guide-state.md", "guide-pipelines.md", "testing.md"];
 
 /// A page's code blocks in one language. They are read at run time, so that editing a page rebuilds no program.
 pub fn blocks(page: &str, language: &str) -> Vec<String> {

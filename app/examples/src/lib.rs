@@ -16,6 +16,10 @@ struct GuideState;
 struct GuidePipelines;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/execution-pipelines.md")]
+struct ExecutionPipelines;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/testing.md")]
 struct Testing;
 

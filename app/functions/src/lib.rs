@@ -10,6 +10,7 @@ extern crate potok_core as potok;
 mod aggregate;
 mod deduplicate;
 mod expression;
+mod generate;
 mod joins;
 mod latest;
 mod reference;

@@ -6,6 +6,7 @@ import { moment } from "./format.js";
 import { icon } from "./icons.js";
 import { condition, orders } from "./lifecycle.js";
 import { badge, button, callout } from "./parts.js";
+import { execution } from "./screens/execution.js";
 import { letters } from "./screens/letters.js";
 import { overview } from "./screens/overview.js";
 import { parameters } from "./screens/parameters.js";
@@ -27,6 +28,7 @@ const SCREENS = [
   { path: "state", title: "State", icon: "state", open: state },
   { path: "letters", title: "Dead letters", icon: "letters", open: letters },
   { path: "parameters", title: "Parameters", icon: "parameters", open: parameters },
+  { path: "execution", title: "Execution", icon: "execution", open: execution },
 ];
 
 const frame = /** @type {HTMLElement} */ (document.getElementById("frame"));

@@ -89,6 +89,16 @@ impl Settings {
         true
     }
 
+    /// Sets a key to a text. The other keys keep their places.
+    pub fn set(&mut self, key: &str, text: &str) {
+        let (mut entries, place) = (self.node.entries().to_vec(), self.node.place);
+        entries.retain(|entry| entry.key.value != key);
+        let node = Node::scalar(text.to_owned(), yaml::Style::Quoted, place);
+        entries.push(yaml::Entry { key: crate::Located::new(key.to_owned(), place), node });
+        self.node.kind = yaml::Kind::Map(entries.into());
+        self.values = self.node.to_json_map();
+    }
+
     /// Reads the values into `T`, refusing unknown fields at any depth.
     ///
     /// Serde buffers what is under `flatten`, `untagged` or `tag`, out of sight of this check: such a type needs

@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod expressions;
+mod generate;
 mod joins;
 mod loading;
 mod manual;

@@ -39,6 +39,9 @@ pub(super) enum Command {
     /// Reads and changes dynamic parameters
     #[command(subcommand)]
     Params(Params),
+    /// Lists the segments on offer, and reads and changes instances of execution pipelines
+    #[command(subcommand)]
+    Execution(super::execution::Command),
     /// Lists and replays bad records, and sets a blocking one aside
     #[command(subcommand)]
     DeadLetters(super::letters::Command),

@@ -4,6 +4,7 @@ mod arguments;
 mod confirm;
 mod control;
 mod deploy;
+mod execution;
 mod functions;
 mod import;
 mod letters;
@@ -126,6 +127,7 @@ fn execute(app: &App, command: Command) -> Result<(), Exit> {
         Command::Functions(arguments) => functions::run(&arguments),
         Command::Schema => print(format_args!("{:#}", potok_config::json_schema())),
         Command::Status(arguments) => status::run(app, &arguments),
+        Command::Execution(command) => execution::run(app, command),
         Command::Params(command) => control::params(app, command),
         Command::Start(pipeline) | Command::Resume(pipeline) => control::order(app, &pipeline, RunState::Running, None),
         Command::Pause(pipeline) => control::order(app, &pipeline, RunState::Paused, None),

@@ -46,6 +46,10 @@ pub(super) fn on_log(
     http: Option<&Settings>,
 ) -> Result<(), Exit> {
     let plan = app.plan(spec, Purpose::Kafka)?;
+    let endless = plan.inputs().find_map(|(_, input)| input.ticks.as_ref().filter(|ticks| ticks.count.is_none()));
+    if let Some(ticks) = endless.filter(|_| ending != Ending::Never) {
+        return Err(Exit::Usage(format!("what `{}` generates has no end to run to; give it a `count`", ticks.node)));
+    }
     let directory = StateDir::claim(&plan.spec)?;
     signals.end_input();
     let mut runtime = Runtime {

@@ -32,6 +32,8 @@ pub fn survey(plan: &Plan, layout: &Layout, log: &dyn Log) -> Result<Vec<Partiti
             let starts = if is_unread { log.starts(&input.topic_name, all.clone())? } else { Vec::new() };
             for ((mark, end), partition) in marks.iter().zip(log.ends(&input.topic_name, all)?).zip(0..) {
                 let position = mark.offset.unwrap_or_else(|| starts[partition as usize]);
+                // Ticks are made as they are needed.
+                let end = if input.ticks.is_some() { position } else { end };
                 let (repartition, idle) = (input.timing == Timing::Packs, mark.flags & IDLE != 0 && position >= end);
                 if let Some(group) = stage.time_group.filter(|_| !repartition && !idle) {
                     let this = (mark.watermark, partitions.len());

@@ -1,5 +1,6 @@
 //! What an operator can see and do, for the command line and the API alike. Every call blocks.
 
+mod execution;
 mod graph;
 mod letters;
 mod parameters;
@@ -17,6 +18,7 @@ use potok_core::plan::Plan;
 use potok_runtime::status::Monitor;
 use potok_runtime::{Contact, Control, OpenStores, Signals};
 
+pub use execution::{InstanceEdit, InstanceList, InstanceVersion, StoredInstance};
 pub use graph::Graph;
 pub use letters::{Letter, LetterPage, SetAside};
 pub use parameters::{ControlVersion, History, ParameterChange};

@@ -1,6 +1,7 @@
 //! The paths, and what all requests and answers have in common.
 
 mod error;
+mod execution;
 mod extract;
 mod health;
 mod letters;
@@ -115,6 +116,7 @@ pub(crate) fn router(api: Api) -> Router {
         .merge(status::routes())
         .merge(state::routes())
         .merge(parameters::routes())
+        .merge(execution::routes())
         .merge(letters::routes());
     let api = Arc::new(api);
     openapi::serve(described)

@@ -91,6 +91,11 @@ impl Types {
         &self.nodes[id]
     }
 
+    /// Every type's id.
+    pub(crate) fn ids(&self) -> std::ops::Range<TypeId> {
+        0..self.nodes.len()
+    }
+
     /// The records, enums and fixed types.
     pub(crate) fn named(&self) -> impl Iterator<Item = (TypeId, &Name)> {
         self.nodes.iter().enumerate().filter_map(|(id, node)| Some((id, node.ty.name()?)))

@@ -27,6 +27,24 @@ impl Wiring<'_> {
         Ok(self.node.params.parse()?)
     }
 
+    /// Sets a static parameter to a text.
+    pub fn set_param(&mut self, name: &str, text: &str) {
+        self.node.params.set(name, text);
+    }
+
+    /// The stream that an output writes, unless it is discarded.
+    pub fn stream_of(&self, output: &str) -> Option<String> {
+        self.node.outputs.get(output).map_or(Some(output), |given| Some(given.stream.as_ref()?)).map(str::to_owned)
+    }
+
+    /// The Avro schema that the spec gives a stream, with the types that it refers to.
+    pub fn schema_of(&self, stream: &str) -> Result<Option<String>, Refusal> {
+        let whole = self.spec.streams.get(stream).and_then(|stream| {
+            Some(potok_schemas::inline_references(stream.schema.as_ref()?, &stream.schema_references))
+        });
+        whole.transpose().map_err(|cause| Refusal::new(format!("stream `{stream}`: {cause}"), "mend the schema"))
+    }
+
     /// Gives an input its stream. The node's `input` is then that of the function's first input.
     pub fn read(&mut self, input: &str, stream: &str) -> Result<(), Refusal> {
         let stream = self.stream(stream)?;
