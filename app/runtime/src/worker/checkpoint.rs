@@ -15,10 +15,13 @@ use crate::lane::{Ticket, collect};
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(10);
 /// Checkpoints that memory does not force take at most one part in this many of the time.
 const DUTY: u32 = 20;
+/// Or in this many, to keep up with visitors and sweeps: each of their passes reads again what the last one has deleted.
+const DUTY_FOR_PASSES: u32 = 3;
 
 pub(super) struct Checkpoints {
     lane: TaskLane,
-    period: Duration,
+    /// Half of the shortest pass over the store.
+    half_pass: Duration,
     /// When the first commit that the store lacks was made.
     unsaved_since: Option<Instant>,
     /// How far the commits have taken each state topic, and when the last of them was closed.
@@ -36,12 +39,11 @@ pub(super) struct Checkpoints {
 
 impl Checkpoints {
     pub(super) fn new(lane: TaskLane, shortest_pass: Option<i64>) -> Self {
-        let period =
-            shortest_pass.map_or(CHECKPOINT_EVERY, |pass| CHECKPOINT_EVERY.min(Duration::from_millis(pass as u64 / 2)));
+        let half_pass = shortest_pass.map_or(Duration::MAX, |pass| Duration::from_millis(pass as u64 / 2));
         let reached = BTreeMap::new();
         Self {
             lane,
-            period,
+            half_pass,
             unsaved_since: None,
             reached,
             current_at: None,
@@ -69,7 +71,9 @@ impl Checkpoints {
 
     /// The cache fills on while a checkpoint is written, so one starts before it is full.
     pub(super) fn is_due(&self, memory: usize, share: usize) -> bool {
-        let stale = self.unsaved_since.is_some_and(|since| since.elapsed() > self.period.max(DUTY * self.last_cost));
+        let period =
+            CHECKPOINT_EVERY.max(DUTY * self.last_cost).min(self.half_pass.max(DUTY_FOR_PASSES * self.last_cost));
+        let stale = self.unsaved_since.is_some_and(|since| since.elapsed() > period);
         !self.is_writing() && (stale || (self.used && memory > share / 8 * 7))
     }
 

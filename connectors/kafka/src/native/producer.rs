@@ -24,6 +24,8 @@ use crate::settings::refused;
 const TIMEOUT_MS: i32 = 10_000;
 const START_TIMEOUT_MS: i32 = 5_000;
 const START_STEP_MS: i32 = 30;
+/// For how long a client that is turned down is replaced. Each new one has to log in.
+const REPLACE_FOR: Duration = Duration::from_millis(250);
 /// Records that take less than this fill no batch.
 const LESS_THAN_A_BATCH: usize = 100 << 10;
 /// How many records of state are queued in one call.
@@ -103,7 +105,7 @@ impl Producer {
                     let acl = Acl(Operation::Write, Resource::TransactionalId(name));
                     return Err(classify_under(acl, "start transactions", error.code, error.detail));
                 }
-                Err(error) if error.code == Code::ConcurrentTransactions => {
+                Err(error) if error.code == Code::ConcurrentTransactions && began.elapsed() < REPLACE_FOR => {
                     producer = Self::new(config, reporter.clone())?
                 }
                 Err(_) => {}
