@@ -15,7 +15,7 @@ use rdkafka::ClientConfig;
 use rdkafka::bindings::*;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use super::{Owned, Served, bytes, c_string, check, queue, text};
+use super::{Owned, Served, bytes, c_string, check, heaps, queue, text};
 use crate::reporter::{Reporter, classify};
 use crate::settings::refused;
 
@@ -107,6 +107,7 @@ impl Partition {
 
 impl Reader for Partition {
     fn fetch(&mut self, into: &mut Records<Position>, most: usize) -> Result<Fetched, Failure> {
+        heaps::tidy();
         self.messages.resize(most.max(self.messages.len()), null_mut());
         // SAFETY: the queue is live, and there is room for `most`.
         let count = unsafe { rd_kafka_consume_batch_queue(self.queue.get(), 0, self.messages.as_mut_ptr(), most) };

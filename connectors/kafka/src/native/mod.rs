@@ -7,6 +7,7 @@ mod admin;
 pub(crate) mod allocator;
 mod fetcher;
 mod groups;
+mod heaps;
 mod producer;
 mod requests;
 
@@ -31,6 +32,8 @@ pub(crate) use producer::{Producer, ProducerError};
 
 use crate::reporter::Reporter;
 use crate::settings::refused;
+
+const FINE: rd_kafka_resp_err_t = rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR;
 
 /// A pointer that is destroyed with its function when this is dropped.
 struct Owned<T>(NonNull<T>, unsafe extern "C" fn(*mut T));
@@ -123,12 +126,14 @@ impl Served {
     ) -> Result<Self, Failure> {
         // SAFETY: the configuration, and then the client, are live.
         unsafe { rd_kafka_conf_set_events(native.ptr(), RD_KAFKA_EVENT_DR | RD_KAFKA_EVENT_ERROR) };
+        heaps::tidy_threads_of(&native);
         let client = Client::new(config, native, kind, reporter.clone()).map_err(refused)?;
         let (events, stop) =
             (Arc::new(queue(unsafe { rd_kafka_queue_get_main(client.native_ptr()) })), Arc::<AtomicBool>::default());
         let (queue, stopped) = (events.clone(), stop.clone());
         let serve = move || {
             while !stopped.load(Ordering::SeqCst) {
+                heaps::tidy();
                 match next_event(&queue, Duration::from_secs(1)) {
                     // SAFETY: the event is live.
                     Some(event) if unsafe { rd_kafka_event_type(event.get()) } == RD_KAFKA_EVENT_DR => {
@@ -190,5 +195,5 @@ impl GroupMetadata {
 }
 
 fn check(error: rd_kafka_resp_err_t) -> Result<(), Code> {
-    if error == rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR { Ok(()) } else { Err(error.into()) }
+    if error == FINE { Ok(()) } else { Err(error.into()) }
 }

@@ -16,7 +16,7 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{ClientConfig, TopicPartitionList};
 
 use super::requests::Unanswered;
-use super::{GroupMetadata, Owned, Served, check, requests, text};
+use super::{GroupMetadata, Owned, Served, check, heaps, requests, text};
 use crate::reporter::{Reporter, classify, classify_under};
 use crate::settings::refused;
 
@@ -208,6 +208,7 @@ impl Producer {
     }
 
     fn let_full_batches_through(&self) {
+        heaps::tidy();
         if self.unflushed.swap(0, Ordering::Relaxed) > LESS_THAN_A_BATCH {
             self.let_through(1);
         }

@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use rdkafka::bindings::*;
 use rdkafka::config::NativeClientConfig;
 
+use super::FINE;
+
 /// AddPartitionsToTxn, AddOffsetsToTxn, EndTxn and TxnOffsetCommit.
 const TRANSACTIONAL: [i16; 4] = [24, 25, 26, 28];
 const PRODUCE: i16 = 0;
-const FINE: rd_kafka_resp_err_t = rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR;
 
 #[derive(Default)]
 pub(super) struct Unanswered {
