@@ -92,7 +92,7 @@ impl Soak {
         self.load.pipeline.kafka.await_in_sync();
         self.load.await_progress();
         let (instance, mut least) = (self.load.instance("survivor"), [u64::MAX; FIGURES.len()]);
-        for _ in 0..20 {
+        for _ in 0..48 {
             sleep(Duration::from_millis(250));
             let (copy, files) = (&self.survivor, instance.files());
             let disk: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
