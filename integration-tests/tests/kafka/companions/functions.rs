@@ -112,6 +112,34 @@ computations:
 }
 
 #[test]
+fn it_looks_up_a_standard_functions_state_with_its_decimals() {
+    let mut desk = Desk::new(
+        "
+streams:
+  in: { topic: in, format: json, key: key }
+  prices: { topic: prices, format: json, key: id }
+  out: { topic: out, format: json }
+computations:
+  l: { function: latest, input: prices, outputs: { output: null } }
+  c: { function: guest_join, input: in, lookups: { own: { state: l.value }, any: { state: l.value, replicated: true } } }
+",
+    );
+    // The fixtures have a `latest` of their own.
+    desk.worker = "potok";
+    let cases = r#"
+cases:
+  - name: a price
+    steps:
+      - send: { prices: [{ key: a, bytes: '{"id": "a", "price": 19.90}' }] }
+      - send: { in: [value: { key: a, other: b }] }
+      - expect:
+          outputs: { out: [value: [{ id: a, price: 19.9 }, null]] }
+"#;
+    desk.file("spec.test.yaml", cases);
+    assert_says(&desk.command(&["test", "spec.test.yaml"], 0), "1 passed");
+}
+
+#[test]
 fn values_too_large_for_one_call_take_several() {
     // Each input brings its joined value, so 30 of them take 27 MB. The fixture stops at a batch of that size.
     let desk = Desk::new(

@@ -33,6 +33,7 @@ computations:
 #[derive(Clone)]
 struct Desk {
     folder: Rc<TempDir>,
+    worker: &'static str,
     variables: Vec<(&'static str, String)>,
 }
 
@@ -60,7 +61,7 @@ impl Desk {
         if section["command"].is_null() {
             section["command"] = [&[program("potok-fixtures").to_str().unwrap()], flags].concat().into();
         }
-        let desk = Self { folder: TempDir::new().unwrap().into(), variables: Vec::new() };
+        let desk = Self { folder: TempDir::new().unwrap().into(), worker: "potok-fixtures", variables: Vec::new() };
         desk.file("spec.yaml", format!("name: p\ndead_letters: true\ncompanion: {section}\n{spec}"));
         desk
     }
@@ -70,7 +71,7 @@ impl Desk {
     }
 
     fn start(&self, arguments: &[&str]) -> Process {
-        let mut command = Command::new(program("potok-fixtures"));
+        let mut command = Command::new(program(self.worker));
         command.args(arguments).current_dir(self.folder.path()).env_clear().envs(self.variables.clone());
         Process::start(command, self.folder.path().join("log"))
     }

@@ -3,6 +3,7 @@
 use potok_integration_tests::{Instance, Record};
 
 use super::*;
+use crate::fixtures::RUNNING;
 use crate::scenario::{Scenario, await_version, keys, round};
 
 fn scenario(node: &str) -> Scenario {
@@ -34,6 +35,7 @@ fn it_sees_and_changes_a_records_envelope_and_follows_dynamic_parameters() {
     let mut test = scenario("function: guest, dynamic: { label: old }");
     test.edit("out, format: text", "out, format: json, id_header: id");
     let mut worker = test.start();
+    worker.await_event(RUNNING);
     assert_says(&test.command("params set", &["c", "lable=new"], 2), "unknown field `lable`");
     await_version(&mut worker, &test.order("params set", &["c", "label=new"]));
 
