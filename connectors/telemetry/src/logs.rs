@@ -34,7 +34,8 @@ pub fn start_logging(level: LevelFilter) -> Result<LogFormat, String> {
     };
     let filter = EnvFilter::builder().with_default_directive(level.into()).with_env_var("POTOK_LOG").from_env_lossy();
     // OpenTelemetry would log each failed attempt of an export. `otlp::Complaints` says it once a minute.
-    let quiet = filter_fn(|event| !event.name().starts_with("Export."));
+    // That it is dropped at the end of a run is no news.
+    let quiet = filter_fn(|event| !event.name().starts_with("Export.") && event.name() != "MeterProvider.Drop");
     drop(tracing_subscriber::registry().with(lines).with(quiet).with(filter).try_init());
     Ok(format)
 }
