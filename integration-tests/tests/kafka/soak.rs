@@ -86,13 +86,14 @@ impl Soak {
         fault.to_owned()
     }
 
-    /// The survivor's figures when it has all tasks and the cluster is well. Each is the least of some seconds.
+    /// The survivor's figures when it has all tasks and the cluster is well. Each is the least of half a minute.
     fn measure(&mut self) -> [u64; FIGURES.len()] {
         self.others.iter_mut().filter_map(|(_, running)| running.take()).for_each(|mut copy| copy.stop());
         self.load.pipeline.kafka.await_in_sync();
         self.load.await_progress();
         let (instance, mut least) = (self.load.instance("survivor"), [u64::MAX; FIGURES.len()]);
-        for _ in 0..48 {
+        // The restores' connection keeps the memory of its largest fetch, and is closed within 20 s.
+        for _ in 0..120 {
             sleep(Duration::from_millis(250));
             let (copy, files) = (&self.survivor, instance.files());
             let disk: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
