@@ -66,7 +66,7 @@ impl Process {
         self.child.id()
     }
 
-    /// The most memory that it has had resident, in bytes. This and the next three need Linux.
+    /// The most memory that it has had resident, in bytes. This and the next four need Linux.
     pub fn peak_memory(&self) -> u64 {
         self.status("VmHWM:") << 10
     }
@@ -74,6 +74,11 @@ impl Process {
     /// The memory that it has resident, in bytes, without the pages of its program.
     pub fn memory(&self) -> u64 {
         self.status("RssAnon:") << 10
+    }
+
+    /// The pages of its program that it has resident, in bytes. An unoptimised program has some tens of MiB.
+    pub fn program_memory(&self) -> u64 {
+        self.status("RssFile:") << 10
     }
 
     /// How many threads it has.

@@ -14,8 +14,8 @@ fn due(key: usize) -> i64 {
 }
 
 /// Sets a timer for each key, padded to `key_size`, and checks that each fires once. Gives the peak memory in MiB,
-/// once they are set and once they have fired.
-fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> [u64; 2] {
+/// once they are set and once they have fired, and how much of it is the program itself.
+fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> [u64; 3] {
     let run = direct(PARTITIONS);
     let mut process = run.instance("a").program(program).env("POTOK_MEMORY", format!("{budget}MiB")).start();
     let timer = |key| Record::new(format!("{key:0key_size$}"), format!(r#"{{"at":0,"ring":{}}}"#, due(key)));
@@ -27,7 +27,7 @@ fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> 
 
     run.write([event("other", 1_000_000)]);
     run.kafka.read_at_least(&run.output, keys + 1);
-    let peaks = [pending, process.peak_memory()].map(|bytes| bytes >> 20);
+    let peaks = [pending, process.peak_memory(), process.program_memory()].map(|bytes| bytes >> 20);
     println!("peaks: {peaks:?} MiB");
     process.stop();
 
@@ -44,14 +44,13 @@ fn set_and_fire(program: PathBuf, budget: u64, keys: usize, key_size: usize) -> 
 
 #[test]
 fn pending_timers_may_be_larger_than_the_budget() {
-    let [pending, fired] = set_and_fire(program("potok-fixtures"), 64, 200_000, 350);
-    // The peak includes the pages of the unoptimised program itself.
-    assert!(fired < 2 * 64, "the process took {pending} MiB to set the timers, and {fired} MiB to fire them");
+    let [pending, fired, code] = set_and_fire(program("potok-fixtures"), 64, 200_000, 350);
+    assert!(fired - code < 2 * 64, "the process took {pending} MiB to set the timers, and {fired} MiB to fire them");
 }
 
 #[test]
 #[ignore = "needs an optimised build: integration-tests/run --long"]
 fn five_million_pending_timers_stay_inside_256_mib() {
-    let [pending, fired] = set_and_fire(optimised_program("potok-fixtures"), 256, 5_000_000, 12);
+    let [pending, fired, _] = set_and_fire(optimised_program("potok-fixtures"), 256, 5_000_000, 12);
     assert!(fired <= 256, "the process took {pending} MiB to set the timers, and {fired} MiB to fire them");
 }

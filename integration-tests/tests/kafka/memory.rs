@@ -23,8 +23,7 @@ fn state_may_be_larger_than_the_budget() {
         let mut process = instance.start();
         latest.write(values(23, value));
         latest.await_output();
-        // The peak includes the pages of the unoptimised program itself.
-        let peak = process.peak_memory();
+        let peak = process.peak_memory() - process.program_memory();
         println!("peak: {} MiB", peak >> 20);
         assert!(peak < 2 * BUDGET, "{value}, the process took {} MiB", peak >> 20);
         process.stop();
